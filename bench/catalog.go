@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/catalogtest"
+	"github.com/wasmtool/wasmtool/internal/testing/catalogtest"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wasmtool/wasmtool/internal/catalogtest"
+	"github.com/wasmtool/wasmtool/internal/testing/catalogtest"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/catalogtest"
+	"github.com/wasmtool/wasmtool/internal/testing/catalogtest"
 )
 
 func generatedFile(tb testing.TB, patterns int) string {

@@ -14,7 +14,7 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/catalogtest"
+	"github.com/wasmtool/wasmtool/internal/testing/catalogtest"
 )
 
 var everything catalog.Scope

@@ -11,7 +11,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/catalogtest"
+	"github.com/wasmtool/wasmtool/internal/testing/catalogtest"
 )
 
 func writeFile(t *testing.T, content string) string {

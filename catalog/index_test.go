@@ -12,7 +12,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/catalogtest"
+	"github.com/wasmtool/wasmtool/internal/testing/catalogtest"
 )
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }

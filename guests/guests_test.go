@@ -15,7 +15,7 @@ import (
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/guests"
 	"github.com/wasmtool/wasmtool/internal/schema"
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/runtime"
 )
 

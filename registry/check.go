@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/config/rule"
+	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/internal/suggest"
 )
 

@@ -22,8 +22,8 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/cache"
-	"github.com/wasmtool/wasmtool/internal/config/rule"
+	"github.com/wasmtool/wasmtool/internal/rule"
+	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
 	"github.com/wasmtool/wasmtool/runtime"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

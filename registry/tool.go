@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wasmtool/wasmtool/guests"
-	"github.com/wasmtool/wasmtool/internal/config/rule"
+	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/runtime"
 )
 

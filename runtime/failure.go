@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/internal/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/internal/wasi"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/internal/engine"
-	"github.com/wasmtool/wasmtool/internal/wasm"
+	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
 // A guest runs on a slice of fuel at a time, and comes to the host between

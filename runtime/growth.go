@@ -3,9 +3,9 @@ package runtime
 import (
 	"fmt"
 
-	"github.com/wasmtool/wasmtool/internal/memory"
+	"github.com/wasmtool/wasmtool/internal/sandbox/memory"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/internal/wasm"
 )
 
 // pageFuel is the price of a new page of memory.

@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/internal/convention"
-	"github.com/wasmtool/wasmtool/internal/engine"
-	"github.com/wasmtool/wasmtool/internal/memory"
-	"github.com/wasmtool/wasmtool/internal/wasi"
-	"github.com/wasmtool/wasmtool/internal/wasm"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
+	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/memory"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
 // instance is one running copy of a guest. It is the host of its engine's

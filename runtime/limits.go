@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
-	"github.com/wasmtool/wasmtool/internal/wasm"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
 // Limits bound each call of one tool. A zero field takes its default. Sizes are in bytes.

@@ -2,10 +2,10 @@ package runtime
 
 import (
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/internal/convention"
-	"github.com/wasmtool/wasmtool/internal/convention/extism"
-	"github.com/wasmtool/wasmtool/internal/wasi"
-	"github.com/wasmtool/wasmtool/internal/wasm"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
 // linkage says who serves each of a module's imports.

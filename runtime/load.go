@@ -6,9 +6,9 @@ import (
 	"errors"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/internal/wasi"
-	"github.com/wasmtool/wasmtool/internal/wasm"
 )
 
 // Info is what loading a module showed.

@@ -14,9 +14,9 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/wasmtool/wasmtool/internal/cache"
-	"github.com/wasmtool/wasmtool/internal/engine"
-	"github.com/wasmtool/wasmtool/internal/engine/wazero"
+	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
+	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/engine/wazero"
 )
 
 // Engine compiles and runs WebAssembly. Nil means wazero, and package

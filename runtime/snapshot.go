@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/internal/memory"
-	"github.com/wasmtool/wasmtool/internal/wasi"
+	"github.com/wasmtool/wasmtool/internal/sandbox/memory"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
 )
 
 // maxKeptGrowth is the growth past which an instance is cheaper to replace than

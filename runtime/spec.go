@@ -15,9 +15,9 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
-	"github.com/wasmtool/wasmtool/internal/convention"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/internal/wasi"
 )
 
 // Spec is a module with its limits and all that it is granted.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/internal/wasi"
 )
 
 // Tool is one configured module. It is safe for concurrent use, and every error

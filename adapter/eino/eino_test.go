@@ -15,7 +15,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/adapter/functions"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 // installClients installs testdata/clients, once for each version of its lock

@@ -20,7 +20,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/capability/httpgrant"
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 	"github.com/wasmtool/wasmtool/runtime"
 )

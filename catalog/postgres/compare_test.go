@@ -21,8 +21,8 @@ import (
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/catalog/postgres"
-	"github.com/wasmtool/wasmtool/internal/catalogtest"
-	"github.com/wasmtool/wasmtool/internal/pgtest"
+	"github.com/wasmtool/wasmtool/internal/testing/catalogtest"
+	"github.com/wasmtool/wasmtool/internal/testing/pgtest"
 )
 
 // Values on which SQL, a locale or a collation would differ from the file.

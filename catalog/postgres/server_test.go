@@ -21,7 +21,7 @@ import (
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/catalog/postgres"
-	"github.com/wasmtool/wasmtool/internal/pgtest"
+	"github.com/wasmtool/wasmtool/internal/testing/pgtest"
 )
 
 func startWithOnePattern(t *testing.T) *pgtest.Server {

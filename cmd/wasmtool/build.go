@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wasmtool/wasmtool/internal/cli/toolchain"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/internal/toolchain"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wasmtool/wasmtool/internal/testenv"
-	"github.com/wasmtool/wasmtool/internal/wasm"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 // author is someone at a shell, in a folder outside the checkout.

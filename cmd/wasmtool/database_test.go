@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wasmtool/wasmtool/internal/pgtest"
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/pgtest"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 func TestIntegrationCallReadsPostgreSQL(t *testing.T) {

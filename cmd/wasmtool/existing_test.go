@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 // TestModuleScripts runs the commands that take a module of any convention.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wasmtool/wasmtool/internal/scaffold"
+	"github.com/wasmtool/wasmtool/internal/cli/scaffold"
+	"github.com/wasmtool/wasmtool/internal/cli/toolchain"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/internal/toolchain"
 )
 
 func newNewCommand(ui *console) *cobra.Command {

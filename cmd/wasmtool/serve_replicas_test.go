@@ -17,8 +17,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wasmtool/wasmtool/internal/pgtest"
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/pgtest"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 type replica struct {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/config"
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 	"github.com/wasmtool/wasmtool/sdk/go/toolhttp/toolhttptest"
 	"github.com/wasmtool/wasmtool/sdk/go/tooltest"

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/wasmtool/wasmtool/internal/config/rule"
+	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

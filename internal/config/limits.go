@@ -3,7 +3,7 @@ package config
 import (
 	"fmt"
 
-	"github.com/wasmtool/wasmtool/internal/config/rule"
+	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/wasmtool/wasmtool/capability/kv"
-	"github.com/wasmtool/wasmtool/internal/config/rule"
+	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/config"
-	"github.com/wasmtool/wasmtool/internal/config/rule"
+	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

@@ -5,7 +5,7 @@ package wasmtime
 import (
 	"github.com/bytecodealliance/wasmtime-go/v48"
 
-	"github.com/wasmtool/wasmtool/internal/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
 )
 
 // The checker's limits are tighter; these are a second fence.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 	"github.com/wasmtool/wasmtool/runtime/wasmtime"
 )

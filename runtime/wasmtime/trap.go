@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wasmtool/wasmtool/internal/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
 )
 
 var reasons = []struct{ says, reason string }{

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bytecodealliance/wasmtime-go/v48"
 
-	"github.com/wasmtool/wasmtool/internal/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/internal/testenv"
-	"github.com/wasmtool/wasmtool/internal/toolchain"
+	"github.com/wasmtool/wasmtool/internal/cli/toolchain"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 	"github.com/wasmtool/wasmtool/runtime"
 )

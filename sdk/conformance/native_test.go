@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 func run(t *testing.T, dir, program string, args ...string) {

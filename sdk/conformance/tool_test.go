@@ -18,9 +18,9 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/scaffold"
-	"github.com/wasmtool/wasmtool/internal/testenv"
-	"github.com/wasmtool/wasmtool/internal/toolchain"
+	"github.com/wasmtool/wasmtool/internal/cli/scaffold"
+	"github.com/wasmtool/wasmtool/internal/cli/toolchain"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

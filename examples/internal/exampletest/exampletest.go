@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/wasmtool/wasmtool/internal/config"
-	"github.com/wasmtool/wasmtool/internal/testenv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
-	"github.com/wasmtool/wasmtool/internal/testenv"
-	"github.com/wasmtool/wasmtool/internal/wasm"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 	tool "github.com/wasmtool/wasmtool/sdk/go"
 	"github.com/wasmtool/wasmtool/sdk/go/host"

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/wasmtool/wasmtool/internal/testenv"
-	"github.com/wasmtool/wasmtool/internal/wasm"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 func TestAModuleImportsOnlyWhatItCalls(t *testing.T) {

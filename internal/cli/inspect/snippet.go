@@ -1,0 +1,61 @@
+package inspect
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/wasmtool/wasmtool/internal/rule"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
+	"github.com/wasmtool/wasmtool/runtime"
+)
+
+var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// toolName makes a name that a config accepts from that of the module's file.
+func toolName(path string) string {
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	if name = strings.Trim(notInName.ReplaceAllString(name, "_"), "_-"); rule.ToolName(name) != nil {
+		return "mytool"
+	}
+	return name
+}
+
+// snippet writes a config for the module, in which no word is the module's own.
+// Grants that a language's library imports whether or not the tool uses them,
+// and those that only it knows the need of, are left as comments.
+func (r *Report) snippet(name string, memory int64) string {
+	reaches := func(kind string) bool {
+		return slices.ContainsFunc(r.Reach, func(reach Reach) bool { return reach.Kind == kind })
+	}
+	plugin := r.Convention == extism.Name
+	lines := []string{"module: " + strconv.Quote(r.File), "sha256: " + r.SHA256}
+	var grants []string
+	for _, row := range []struct {
+		applies bool
+		to      *[]string
+		line    string
+	}{
+		{memory != runtime.Limits{}.WithDefaults().Memory, &lines, fmt.Sprintf("limits: {memory: %d}", memory)},
+		{r.Convention == convention.CommandName && reaches("args"), &lines, "# args: [--flag, value]"},
+		{reaches("config"), &lines, "# config: {key: value}"},
+		{reaches("http"), &grants, "http: {hosts: [api.example.com]}  # put in the hosts that it should call"},
+		{reaches("catalog"), &grants, "catalog: true  # or a part: {services: [orders]}"},
+		{reaches("kv") && !plugin, &grants, "kv: {quota: 16MiB}"},
+		{reaches("kv") && plugin, &grants, "# kv: {quota: 16MiB}  # keeps its variables from call to call"},
+		{reaches("fs"), &grants, "# fs: [{path: data, as: /data, write: false}]"},
+		{reaches("env"), &grants, "# env: {NAME: value}"},
+	} {
+		if row.applies {
+			*row.to = append(*row.to, row.line)
+		}
+	}
+	if len(grants) > 0 {
+		lines = append(lines, "grants:\n      "+strings.Join(grants, "\n      "))
+	}
+	return "tools:\n  " + name + ":\n    " + strings.Join(lines, "\n    ") + "\n"
+}

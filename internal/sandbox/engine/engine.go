@@ -1,0 +1,108 @@
+// Package engine is the seam between the runtime and a WebAssembly compiler.
+//
+// An engine only compiles, instantiates and calls. It is given modules that
+// package wasm has checked and rewritten; metering, reset, WASI, limits and
+// grants all lie above it, so every engine behaves alike.
+package engine
+
+import "github.com/wasmtool/wasmtool/internal/sandbox/wasm"
+
+// The parts of a rewritten module's shape that an engine needs.
+const (
+	ImportModule = wasm.ImportModule
+	MemoryExport = wasm.MemoryExport
+	MeterExport  = wasm.MeterExport
+	PageSize     = wasm.PageSize
+)
+
+// Signature is a function's type.
+type Signature = wasm.Signature
+
+// Symbol is the name of import or export n.
+func Symbol(n int) string { return wasm.Symbol(n) }
+
+// Engine compiles modules. It is safe for concurrent use.
+type Engine interface {
+	// Name tells engines apart, in the compile cache too.
+	Name() string
+	// Compile returns the native code for a later Source, and its error means an
+	// invalid module. Given source.Native, it only loads that and never compiles;
+	// an error then means code of another version or for another processor.
+	Compile(source Source) (module Module, native []byte, err error)
+}
+
+// Source is a rewritten module.
+type Source struct {
+	Binary []byte
+	// Imports take and give only i32 and i64 values.
+	Imports []Signature
+	// Native is what Compile returned for the same Binary, verified, or nil.
+	Native []byte
+}
+
+// Module is compiled code. It is safe for concurrent use.
+type Module interface {
+	// Instantiate runs no guest code. The memory never moves, and the host lets
+	// it grow to maxMemory bytes at most.
+	Instantiate(host Host, maxMemory int64) (Instance, error)
+	// Close is called after every instance is closed.
+	Close()
+}
+
+// Host serves one instance's imports.
+type Host interface {
+	// Import finds its parameters in stack, zero-extended, and leaves its result
+	// in stack[0]. An error ends the guest's call. It never panics.
+	Import(n int, stack []uint64) error
+}
+
+// Instance is used by one goroutine at a time.
+type Instance interface {
+	// Call runs export n, whose parameters and results are integers that it
+	// takes from and leaves in stack. Its error is a *Trap.
+	Call(n int, stack []uint64) error
+	// Memory returns the linear memory at its present size.
+	Memory() []byte
+	// Resize sets the memory's size between calls, and reports whether it could.
+	// Bytes that it cuts off keep their values if the memory grows again.
+	Resize(size int) bool
+	Meter() int64
+	SetMeter(value int64)
+	// StackSize is the memory that the engine has taken for the stack of the call
+	// in progress, or 0 if the engine bounds that tightly by itself.
+	StackSize() int
+	// Close releases everything at once.
+	Close()
+}
+
+// Trap is a call that did not return.
+type Trap struct {
+	// Cause is the error of the Host that ended the call, if one did.
+	Cause error
+	// Reason says what happened otherwise: one of the constants, where one fits.
+	Reason string
+	// Frames are function indices, innermost first.
+	Frames []uint32
+}
+
+// The reasons for a trap.
+const (
+	Unreachable       = "unreachable code was reached"
+	MemoryOutOfBounds = "memory access out of bounds"
+	BadTableAccess    = "table access out of bounds, or call of a null entry"
+	BadSignature      = "indirect call with the wrong signature"
+	IntegerOverflow   = "integer overflow"
+	DivisionByZero    = "integer division by zero"
+	BadConversion     = "invalid conversion to integer"
+	StackOverflow     = "stack overflow"
+)
+
+func (t *Trap) Error() string {
+	if t.Cause != nil {
+		return t.Cause.Error()
+	}
+	return t.Reason
+}
+
+// Unwrap returns the Cause.
+func (t *Trap) Unwrap() error { return t.Cause }
