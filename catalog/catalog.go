@@ -4,7 +4,7 @@
 // [Load] reads a catalog file into an [Index]. An embedder with a store of its
 // own implements [Reader] instead. [Functions] turns either into the three
 // catalog.* host functions, narrowed to a [Scope]. Nothing here can change a
-// catalog. docs/catalog.md describes the file and the tools.
+// catalog. docs/reference/catalog.md describes the file and the tools.
 package catalog
 
 import (

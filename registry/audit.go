@@ -23,7 +23,7 @@ const (
 	maxTracedSteps      = 1000
 )
 
-// auditor writes the records that docs/audit.md describes.
+// auditor writes the records that docs/guides/audit.md describes.
 type auditor struct {
 	log       *slog.Logger
 	arguments bool

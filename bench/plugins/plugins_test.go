@@ -23,7 +23,7 @@ type run struct {
 	stateful              bool
 	// shows is a part of the result here, so that no two failures agree by chance.
 	shows string
-	// differs marks a result that docs/existing-modules.md must explain.
+	// differs marks a result that docs/guides/existing-modules.md must explain.
 	differs bool
 }
 
@@ -79,7 +79,7 @@ func TestReadyPluginsAgreeWithExtism(t *testing.T) {
 	t.Cleanup(server.Close)
 	sdk := must(exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/extism/go-sdk").Output())
 	dir := filepath.Join(strings.TrimSpace(string(sdk)), "wasm")
-	manual := string(must(os.ReadFile(filepath.Join(testenv.Root(), "docs", "existing-modules.md"))))
+	manual := string(must(os.ReadFile(filepath.Join(testenv.Root(), "docs", "guides", "existing-modules.md"))))
 
 	all := runs(server.URL)
 	for _, file := range must(os.ReadDir(dir)) {
@@ -97,7 +97,7 @@ func TestReadyPluginsAgreeWithExtism(t *testing.T) {
 			}
 			switch {
 			case r.differs && !strings.Contains(manual, "`"+r.plugin+".wasm`"):
-				t.Error("docs/existing-modules.md does not explain the difference")
+				t.Error("docs/guides/existing-modules.md does not explain the difference")
 			case !r.differs && !agree(theirs, ours):
 				t.Errorf("Extism:   %#v\nwasmtool: %#v", theirs, ours)
 			case r.differs && theirs.failure == "" && agree(theirs, ours):

@@ -11,7 +11,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// The file is a bbolt database of two buckets; docs/storage.md has the layout.
+// The file is a bbolt database of two buckets; docs/guides/storage.md has the layout.
 const (
 	formatVersion = 1
 	formatBucket  = "wasmtool.kv"

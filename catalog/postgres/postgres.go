@@ -3,7 +3,7 @@
 //
 // Every read is one statement with bound parameters, in a read-only transaction
 // that the server itself ends at the caller's deadline. No error repeats any
-// part of the URL. docs/postgres.md describes the tables.
+// part of the URL. docs/guides/postgres.md describes the tables.
 package postgres
 
 import (

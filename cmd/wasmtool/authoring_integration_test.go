@@ -21,13 +21,13 @@ var (
 	saveAs    = regexp.MustCompile("Save this [^`]*as `([^`]+)`")
 )
 
-// TestIntegrationTheAuthorsGuide does what docs/authoring.md says, on a free port.
+// TestIntegrationTheAuthorsGuide does what docs/tour/first-tool.md says, on a free port.
 func TestIntegrationTheAuthorsGuide(t *testing.T) {
 	a := newAuthor(t)
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	address := listener.Addr().String()
 	_ = listener.Close()
-	guide := string(must(os.ReadFile(filepath.Join(testenv.Root(), "docs", "authoring.md"))))
+	guide := string(must(os.ReadFile(filepath.Join(testenv.Root(), "docs", "tour", "first-tool.md"))))
 	var transcript strings.Builder
 	for _, step := range guideStep.FindAllStringSubmatch(strings.ReplaceAll(guide, "127.0.0.1:8642", address), -1) {
 		paragraph, language, code := step[1], step[2], step[3]

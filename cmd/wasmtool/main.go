@@ -1,5 +1,5 @@
 // Command wasmtool runs an AI agent's tools as sandboxed WebAssembly modules.
-// docs/cli.md is its manual.
+// docs/reference/cli.md is its manual.
 package main
 
 import (

@@ -1,7 +1,7 @@
 package wasm
 
 // The engines allocate and work by a module's own numbers, so each has a cap.
-// All lie well above what compilers emit; docs/limits.md lists them for users.
+// All lie well above what compilers emit; docs/reference/limits.md lists them for users.
 const (
 	maxTypes           = 10_000
 	maxArity           = 1_000 // parameters or results of one type

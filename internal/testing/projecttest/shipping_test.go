@@ -64,12 +64,12 @@ func TestIntegrationAnInstalledCommandNeedsNoClone(t *testing.T) {
 
 func TestIntegrationTheEmbeddingGuideWorksInAnotherModule(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(codeBlock(t, "docs/embedding.md", "go")), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(codeBlock(t, "docs/guides/embedding.md", "go")), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	wantPatterns(t, shell(t, dir, `
 		ln -s "$ROOT" wasmtool && mkdir host && mv main.go host && cd host && go mod init example.com/host
-		`+codeBlock(t, "docs/embedding.md", "sh")+`
+		`+codeBlock(t, "docs/guides/embedding.md", "sh")+`
 		go run -trimpath .`))
 	for _, unwanted := range []string{"wasmtime", "modelcontextprotocol", "pgx", "bbolt", "cobra"} {
 		if required := shell(t, dir, "cat host/go.mod"); strings.Contains(required, unwanted) {
