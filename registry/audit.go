@@ -31,37 +31,28 @@ type auditor struct {
 }
 
 func newAuditor(opts *Options) *auditor {
-	if opts.Audit == nil {
-		return nil
-	}
 	return &auditor{log: opts.Audit, arguments: opts.AuditArguments}
 }
 
-func (r *Registry) routeAudited(ctx context.Context, c *call) (err error) {
-	if r.hold() { // so that the log can be closed once Close returns
-		defer r.leave()
-	}
-	trail := r.audit.begin(ctx, c.Uses, c.OnEvent)
-	c.OnEvent = trail.hear
+// step is the outermost [Step], so that every call is recorded with the outcome
+// that its caller gets. If other steps changed the request, the record has what
+// they made of it, since that is what ran.
+func (a *auditor) step(ctx context.Context, c *Call, next func(context.Context) error) (err error) {
+	trail := a.begin(ctx, c.Uses, c.OnEvent)
+	c.OnEvent = trail.onCallEvent
 	err = abi.Internal // for the record, should the caller's own code panic
-	defer func() { trail.end(r.toolOf(c.Uses), c.With, c.Meta, err) }()
-	return r.route(ctx, c)
+	defer func() { trail.end(c, err) }()
+	return next(ctx)
 }
 
-func (r *Registry) toolOf(uses string) *tool {
-	name, _, _ := ParseUses(uses)
-	return r.tools[name]
-}
-
-// trail follows one call.
+// trail gathers the events of one call for its record, and logs each at level Debug.
 type trail struct {
 	*auditor
 	ctx     context.Context
 	number  slog.Attr
-	uses    slog.Attr
 	onEvent func(Event) // the caller's
 	tracing bool
-	steps   int
+	traced  int
 	tally   tally
 }
 
@@ -72,29 +63,28 @@ func (a *auditor) begin(ctx context.Context, uses string, onEvent func(Event)) *
 		auditor: a,
 		ctx:     ctx,
 		number:  slog.Int64("call", a.calls.Add(1)),
-		uses:    slog.String("uses", text.Clip(strings.TrimSpace(uses), maxAuditedUses)),
 		onEvent: onEvent,
 		tracing: a.log.Enabled(ctx, slog.LevelDebug),
 	}
 	if t.tracing {
-		t.step("start", t.uses)
+		t.trace("start", usesOf(uses))
 	}
 	return t
 }
 
-func (t *trail) hear(e Event) {
+func (t *trail) onCallEvent(e Event) {
 	switch e.Kind {
 	case runtime.EventHostCall:
 		name := text.Clip(e.Function, maxShownName)
 		t.tally.countFunction(name, abi.CodeOf(e.Err))
 		if t.tracing {
-			t.step("function", slog.String("name", name), outcome(e.Err), slog.Int64("durationUs", e.Duration.Microseconds()))
+			t.trace("function", slog.String("name", name), outcome(e.Err), slog.Int64("durationUs", e.Duration.Microseconds()))
 		}
 	case runtime.EventRefusal:
 		name, message := text.Clip(e.Function, maxShownName), text.Clip(e.Message, maxRefusalBytes)
 		t.tally.countRefusal(name, message)
 		if t.tracing {
-			t.step("refusal", slog.String("function", name), slog.String("message", message))
+			t.trace("refusal", slog.String("function", name), slog.String("message", message))
 		}
 	}
 	if t.onEvent != nil {
@@ -102,9 +92,9 @@ func (t *trail) hear(e Event) {
 	}
 }
 
-func (t *trail) step(what string, details ...slog.Attr) {
-	switch t.steps++; {
-	case t.steps <= maxTracedSteps:
+func (t *trail) trace(what string, details ...slog.Attr) {
+	switch t.traced++; {
+	case t.traced <= maxTracedSteps:
 		t.log.LogAttrs(t.ctx, slog.LevelDebug, what, append([]slog.Attr{t.number}, details...)...)
 	default:
 		t.log.LogAttrs(t.ctx, slog.LevelDebug, "further steps are only counted", t.number)
@@ -112,10 +102,11 @@ func (t *trail) step(what string, details ...slog.Attr) {
 	}
 }
 
-// end writes the call's record. The tool is nil if the call named none.
-func (t *trail) end(called *tool, with []byte, meta ToolCallMeta, err error) {
-	record := append(make([]slog.Attr, 0, 20), slog.Int("version", auditVersion), t.number, t.uses)
-	if called != nil {
+// end writes the call's record.
+func (t *trail) end(c *Call, err error) {
+	with, meta := c.With, c.Meta
+	record := append(make([]slog.Attr, 0, 20), slog.Int("version", auditVersion), t.number, usesOf(c.Uses))
+	if called := c.tool(); called != nil {
 		record = append(record, slog.String("type", called.kind))
 		if m := called.loaded.Load(); m != nil {
 			record = append(record, slog.String("sha256", m.info.SHA256))
@@ -141,6 +132,10 @@ func (t *trail) end(called *tool, with []byte, meta ToolCallMeta, err error) {
 		record = append(record, argumentsOf(with))
 	}
 	t.log.LogAttrs(t.ctx, slog.LevelInfo, "call", record...)
+}
+
+func usesOf(uses string) slog.Attr {
+	return slog.String("uses", text.Clip(strings.TrimSpace(uses), maxAuditedUses))
 }
 
 func outcome(err error) slog.Attr {

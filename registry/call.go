@@ -28,11 +28,16 @@ type Result struct {
 	Meta    ToolCallMeta
 }
 
-// Call runs one operation with its arguments and output as maps. A mock
-// executor gets the caller's own map, and its output is passed on as it is.
+// Call runs one operation with its arguments and output as maps. Unless there
+// are [Options.Steps], a mock executor gets the caller's own map, and its output
+// is passed on as it is.
 func (r *Registry) Call(ctx context.Context, req ToolCallRequest) (ToolCallResponse, error) {
-	c := call{Request: Request{Uses: req.Uses}, withMap: req.With}
-	err := r.dispatch(ctx, &c)
+	c := Call{Request: Request{Uses: req.Uses}, registry: r, withMap: req.With}
+	if req.With != nil {
+		bounds := inputBounds(c.limits())
+		c.With, c.unencodable = bounds.encode(req.With)
+	}
+	err := c.run(ctx)
 	output := c.outputMap
 	switch {
 	case err != nil:
@@ -52,42 +57,67 @@ func (r *Registry) CallJSON(ctx context.Context, uses string, with []byte) ([]by
 
 // Do is [Registry.CallJSON] with events and content blocks.
 func (r *Registry) Do(ctx context.Context, req Request) (Result, error) {
-	c := call{Request: req}
-	err := r.dispatch(ctx, &c)
+	c := Call{Request: req, registry: r}
+	err := c.run(ctx)
 	return c.Result, err
 }
 
-// call is one call on its way through the registry.
-type call struct {
+// Call is one call on its way through the registry, as a [Step] sees it. It is
+// valid until the step returns.
+type Call struct {
 	Request
+	// Result is empty until the tool has run.
 	Result
-	withMap   map[string]any // the arguments, if they came as a map
-	outputMap map[string]any // the output, if a mock gave it as a map
+
+	registry *Registry
+	// The arguments and the output, where a caller or a mock gave them as a map.
+	withMap, outputMap map[string]any
+	unencodable        error // why withMap has no JSON form
+	// What the tool answered, and so has been checked.
+	toolOutput, toolContent []byte
 }
 
-func (r *Registry) dispatch(ctx context.Context, c *call) error {
-	if r.audit != nil {
-		return r.routeAudited(ctx, c)
+// run is the one path of every call: the steps, and then the tool.
+func (c *Call) run(ctx context.Context) error {
+	r := c.registry
+	if len(r.steps) == 0 {
+		return c.runTool(ctx)
 	}
-	return r.route(ctx, c)
+	// Close waits for the steps too, so that what they use can be closed after it.
+	if r.beginCall() {
+		defer r.endCall()
+	}
+	// The steps get a copy, so that a call without them stays off the heap.
+	stepped := *c
+	defer func() { *c = stepped }()
+	return stepped.runSteps(ctx, r.steps)
 }
 
-func (r *Registry) route(ctx context.Context, c *call) error {
+func (c *Call) runTool(ctx context.Context) error {
+	err := c.withTool(func(t *tool, operation string) error {
+		if t.sandbox == nil {
+			return c.runMock(ctx, t)
+		}
+		return c.runGuest(ctx, t, operation)
+	})
+	c.toolOutput, c.toolContent = c.Output, c.Content
+	return err
+}
+
+// withTool finds the tool and checks the arguments' form, and then runs use while
+// the registry stays open.
+func (c *Call) withTool(use func(t *tool, operation string) error) error {
 	name, operation, err := ParseUses(c.Uses)
 	if err != nil {
 		return err
 	}
-	t, err := r.enter(name)
+	t, err := c.registry.acquire(name)
 	if err != nil {
 		return attribute(err, name, operation)
 	}
-	defer r.leave()
+	defer c.registry.endCall()
 	if err = c.checkInput(&t.limits); err == nil {
-		if t.sandbox == nil {
-			err = c.runMock(ctx, t, r.mock)
-		} else {
-			err = c.runGuest(ctx, t, operation)
-		}
+		err = use(t, operation)
 	}
 	if err != nil {
 		return attribute(err, name, operation)
@@ -95,14 +125,26 @@ func (r *Registry) route(ctx context.Context, c *call) error {
 	return nil
 }
 
-// checkInput leaves With a well-formed JSON object within the limits.
-func (c *call) checkInput(limits *Limits) (err error) {
-	bounds := inputBounds(limits)
-	if c.withMap != nil {
-		if c.With, err = bounds.encode(c.withMap); err != nil {
-			return err
-		}
+// tool returns the tool that the call names, or nil.
+func (c *Call) tool() *tool {
+	name, _, _ := ParseUses(c.Uses)
+	return c.registry.tools[name]
+}
+
+// limits returns those of the call's tool, or the defaults if it names none.
+func (c *Call) limits() *Limits {
+	if t := c.tool(); t != nil {
+		return &t.limits
 	}
+	return new(Limits{}.WithDefaults())
+}
+
+// checkInput leaves With a well-formed JSON object within the limits.
+func (c *Call) checkInput(limits *Limits) error {
+	if c.unencodable != nil {
+		return c.unencodable
+	}
+	bounds := inputBounds(limits)
 	checked, err := bounds.check(c.With)
 	if err == nil { // what was refused stays, for the audit
 		c.With = checked
@@ -110,20 +152,17 @@ func (c *call) checkInput(limits *Limits) (err error) {
 	return err
 }
 
-func (c *call) runGuest(ctx context.Context, t *tool, operation string) error {
+func (c *Call) runGuest(ctx context.Context, t *tool, operation string) error {
 	op, err := t.operation(ctx, operation, c.OnEvent)
 	if err != nil {
 		return err
 	}
-	began := now()
-	defer c.Meta.fillDuration(began)
+	check := newSchemaCheck(ctx, t, op)
+	defer c.Meta.fillDuration(check.began)
 
-	req := runtime.Request{Operation: operation, With: c.With, OnEvent: c.OnEvent}
-	check := &schemaCheck{Context: ctx, op: op, timeout: t.limits.Timeout, began: began}
-	if op.input != nil {
-		if req.With, err = check.input(c.With); err != nil {
-			return err
-		}
+	req := runtime.Request{Operation: operation, OnEvent: c.OnEvent}
+	if req.With, err = check.input(c.With); err != nil {
+		return err
 	}
 	if op.output != nil {
 		req.Accept = check.output

@@ -20,6 +20,9 @@ func (o *Options) check(cacheDir string) error {
 	if index, ok := o.Catalog.(*catalog.Index); ok && index == nil {
 		return errors.New("the catalog is a nil *catalog.Index; check the error of catalog.Load, or leave Options.Catalog unset")
 	}
+	if slices.ContainsFunc(o.Steps, func(step Step) bool { return step == nil }) {
+		return errors.New("one of the steps is nil; leave it out")
+	}
 	names := slices.Sorted(maps.Keys(o.Tools))
 	for _, name := range names {
 		if err := rule.ToolName(name); err != nil {
@@ -46,19 +49,19 @@ func (s *ToolSpec) check() error {
 		return err
 	}
 	switch s.Type {
-	case "", typeWasm:
+	case "", TypeWasm:
 		if s.Module == nil && s.ModuleFile == "" {
 			return errors.New("it has no module; give it one, or the type native or mock")
 		}
 		if s.Module != nil && s.ModuleFile != "" {
 			return errors.New("it has both Module and ModuleFile; set one of them")
 		}
-	case typeNative, typeMock:
+	case TypeNative, TypeMock:
 		if setting := s.wasmSetting(); setting != "" {
 			return fmt.Errorf("a %s tool cannot have %s; remove that, or make its type wasm", s.Type, setting)
 		}
 	default:
-		return fmt.Errorf("the type %s is not wasm, native or mock%s", quote(s.Type), suggest.Hint(s.Type, []string{typeWasm, typeNative, typeMock}))
+		return fmt.Errorf("the type %s is not wasm, native or mock%s", quote(s.Type), suggest.Hint(s.Type, []string{TypeWasm, TypeNative, TypeMock}))
 	}
 	return nil
 }

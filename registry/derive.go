@@ -1,10 +1,6 @@
 package registry
 
-import (
-	"maps"
-
-	"github.com/wasmtool/wasmtool/abi"
-)
+import "maps"
 
 // Derive is [New] for a host that reloads. The new registry shares r's budget
 // and compiled modules, so it keeps r's Engine, Budget, cache and PortableReset
@@ -24,10 +20,10 @@ func (r *Registry) Derive(opts Options, keep ...string) (*Registry, error) {
 	if err := opts.check(r.cacheDir); err != nil {
 		return nil, err
 	}
-	r.gate.RLock()
-	defer r.gate.RUnlock()
+	r.closing.RLock()
+	defer r.closing.RUnlock()
 	if r.closed {
-		return nil, abi.Errorf(abi.Unavailable, "the registry is closed")
+		return nil, errClosed()
 	}
 	return assemble(r.runtime, r.cacheDir, &opts, kept)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/text"
+	"github.com/wasmtool/wasmtool/runtime"
 )
 
 // ToolInfo describes a tool. Its texts and schemas are the module's own words,
@@ -27,6 +28,9 @@ type ToolInfo struct {
 	Operations []Operation `json:"operations"`
 	// Warnings lists faults of the module that do not keep it from running.
 	Warnings []string `json:"warnings,omitempty"`
+	// Module is what loading the module showed, and nil for a mock. It is shared,
+	// and must not be changed.
+	Module *runtime.Info `json:"-"`
 }
 
 // Operation describes one thing that can be called. Later releases may add fields.
@@ -47,16 +51,17 @@ type Operation struct {
 // Tools returns the names of all tools, sorted. It loads no module.
 func (r *Registry) Tools() []string { return slices.Clone(r.names) }
 
-// Describe loads one tool's module, with all its schemas, and describes it.
+// Describe loads one tool's module, with all its schemas, and describes it. If
+// the module loads but a schema is unusable, only Module is set beside the error.
 func (r *Registry) Describe(ctx context.Context, tool string) (ToolInfo, error) {
-	t, err := r.enter(tool)
+	t, err := r.acquire(tool)
 	if err != nil {
 		return ToolInfo{}, attribute(err, tool, "")
 	}
-	defer r.leave()
+	defer r.endCall()
 	info, err := t.describe(ctx)
 	if err != nil {
-		return ToolInfo{}, attribute(err, tool, "")
+		return ToolInfo{Module: info.Module}, attribute(err, tool, "")
 	}
 	return info, nil
 }
@@ -89,6 +94,7 @@ func (t *tool) describe(ctx context.Context) (ToolInfo, error) {
 		return info, err
 	}
 	manifest := &m.info.Manifest
+	info.Module = m.info
 	info.Version, info.Description, info.Warnings = manifest.Version, manifest.Description, slices.Clone(m.info.Warnings)
 	for _, declared := range manifest.Operations {
 		if err := ctx.Err(); err != nil {

@@ -46,6 +46,17 @@ func (b *bounds) check(doc []byte) ([]byte, error) {
 	return doc, nil
 }
 
+// checkContent refuses content blocks that are not a JSON list within the bounds.
+func (b *bounds) checkContent(content []byte) error {
+	if int64(len(content)) > b.size {
+		return b.tooLarge()
+	}
+	if jsonscan.Check(content, b.json) != nil || content[0] != '[' {
+		return abi.Errorf(b.malformed, "the content is not a JSON list of blocks")
+	}
+	return nil
+}
+
 func (b *bounds) tooLarge() error {
 	return abi.Errorf(abi.TooLarge, "the %s is over %s; make it smaller, or raise the tool's %[1]s limit", b.side, text.Size(b.size))
 }

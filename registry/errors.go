@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,22 @@ func attribute(err error, tool, operation string) error {
 		failure.Cause = errors.Join(&UnknownOperationError{Tool: tool, Operation: operation}, failure.Cause)
 	}
 	return &failure
+}
+
+// withCode gives a code to an error from the embedder's code, a mock or a step,
+// and keeps that error as the cause.
+func withCode(err error, fallback abi.Code) *Error {
+	failure := &Error{Code: fallback, Message: err.Error(), Cause: err}
+	if typed, ok := errors.AsType[*Error](err); ok {
+		failure.Code, failure.Message, failure.ToolCode = cmp.Or(typed.Code, fallback), typed.Message, typed.ToolCode
+	} else if code, ok := errors.AsType[abi.Code](err); ok {
+		failure.Code = code
+	} else if errors.Is(err, abi.UnknownOperation) {
+		failure.Code = abi.UnknownOperation
+	} else if code := contextCode(err); code != "" {
+		failure.Code = code
+	}
+	return failure
 }
 
 // contextCode returns the code for a context's error, and "" for any other.

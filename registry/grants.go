@@ -8,6 +8,7 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/rule"
 )
 
 const howToWireCatalog = "wire one with --catalog FILE, the config's catalog key or Options.Catalog"
@@ -31,9 +32,17 @@ func (g *Grants) functions(reader catalog.Reader) (capability.Set, error) {
 	return all, nil
 }
 
+// cannedCatalog answers the catalog's host functions itself, as a case file does.
+type cannedCatalog interface {
+	CannedFunctions(rule.Internal) capability.Set
+}
+
 func catalogFunctions(reader catalog.Reader, scope *catalog.Scope) capability.Set {
 	if scope == nil {
 		return capability.Set{}
+	}
+	if canned, ok := reader.(cannedCatalog); ok {
+		return canned.CannedFunctions(rule.Internal{})
 	}
 	set := catalog.Functions(reader, *scope)
 	if reader == nil {

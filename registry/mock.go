@@ -3,7 +3,6 @@ package registry
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -11,16 +10,16 @@ import (
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
-func (c *call) runMock(ctx context.Context, t *tool, mock ToolExecutor) error {
+func (c *Call) runMock(ctx context.Context, t *tool) error {
 	defer c.Meta.fillDuration(time.Now())
 	if err := ctx.Err(); err != nil {
-		return mockFailure(err)
+		return withCode(err, abi.ToolError)
 	}
 	req := ToolCallRequest{Uses: strings.TrimSpace(c.Uses), With: c.withMap}
 	if req.With == nil {
 		req.With = jsonscan.DecodeObject(c.With)
 	}
-	resp, err := askMock(ctx, mock, req, t.limits.Timeout)
+	resp, err := askMock(ctx, c.registry.mock, req, t.limits.Timeout)
 	c.Meta = resp.Meta
 	c.Meta.CostUSD = cmp.Or(t.spec.CostUSD, resp.Meta.CostUSD)
 	if err != nil {
@@ -48,22 +47,7 @@ func askMock(ctx context.Context, mock ToolExecutor, req ToolCallRequest, timeou
 		}
 	}()
 	if resp, err = mock.Call(ctx, req); err != nil {
-		return resp, mockFailure(err)
+		return resp, withCode(err, abi.ToolError)
 	}
 	return resp, nil
-}
-
-// mockFailure gives a mock's error a code, and keeps it as the cause.
-func mockFailure(err error) *Error {
-	failure := &Error{Code: abi.ToolError, Message: err.Error(), Cause: err}
-	if typed, ok := errors.AsType[*Error](err); ok {
-		failure.Code, failure.Message, failure.ToolCode = cmp.Or(typed.Code, abi.ToolError), typed.Message, typed.ToolCode
-	} else if code, ok := errors.AsType[abi.Code](err); ok {
-		failure.Code = code
-	} else if errors.Is(err, abi.UnknownOperation) {
-		failure.Code = abi.UnknownOperation
-	} else if code := contextCode(err); code != "" {
-		failure.Code = code
-	}
-	return failure
 }

@@ -24,13 +24,19 @@ type (
 
 // The values of [ToolSpec.Type].
 const (
-	typeNative = "native"
-	typeWasm   = "wasm"
-	typeMock   = "mock"
+	// TypeWasm runs the tool's own module.
+	TypeWasm = "wasm"
+	// TypeNative gives the built-in operations echo and identity another name.
+	TypeNative = "native"
+	// TypeMock has [Options.Mock] answer, outside the sandbox.
+	TypeMock = "mock"
 )
 
 // Options configures a [Registry]. The zero value gives the tool "native" under
 // the default limits. Later releases may add fields.
+//
+// [New] copies the maps and slices in it, all but the bytes of a module, so
+// changing them afterwards has no effect.
 type Options struct {
 	// Tools holds further tools by name. A name has up to 128 bytes of letters,
 	// digits, _ and -; "native" and "catalog" are reserved.
@@ -62,11 +68,14 @@ type Options struct {
 	// AuditArguments adds to each record the arguments, and the error's message,
 	// which may quote them.
 	AuditArguments bool
+	// Steps wrap every call, the first outermost. They run inside the audit, which
+	// therefore records what they refuse.
+	Steps []Step
 }
 
 // ToolSpec describes one tool.
 type ToolSpec struct {
-	// Type is "wasm", "native" or "mock". With a module it may be left empty.
+	// Type is [TypeWasm], [TypeNative] or [TypeMock]. With a module it may be left empty.
 	// Only a wasm tool takes a module, grants, Stateful, Args and Config.
 	Type string
 	// Module is the WebAssembly binary. It must not change afterwards.

@@ -11,6 +11,7 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -110,5 +111,20 @@ func TestACatalogThatDidNotLoadIsRefused(t *testing.T) {
 	var index *catalog.Index
 	if _, err := registry.New(registry.Options{Catalog: index}); err == nil || !strings.Contains(err.Error(), "catalog.Load") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestChangingTheOptionsAfterNewGrantsNothing(t *testing.T) {
+	env, config := map[string]string{"granted": "yes"}, map[string]string{}
+	reg := open(t, registry.Options{Tools: map[string]registry.ToolSpec{
+		"p": {Module: testenv.Module(t, "plugin"), Config: config, Grants: registry.Grants{Env: env}},
+	}})
+	env["granted"], env["late"], config["later"] = "changed", "secret", "secret"
+	// The plugin's operation config answers with the value of a key or a variable.
+	for key, want := range map[string]string{"granted": "yes", "late": "", "later": ""} {
+		resp, err := reg.Call(t.Context(), registry.ToolCallRequest{Uses: "tool.p.config", With: map[string]any{"rawInput": key}})
+		if err != nil || resp.Output["text"] != want {
+			t.Errorf("%s is %q (%v), want %q", key, resp.Output["text"], err, want)
+		}
 	}
 }

@@ -12,6 +12,13 @@
 // content blocks. Each fails with an [*Error], whose code errors.Is finds:
 //
 //	if errors.Is(err, abi.Timeout) { ... }
+//
+// Every call passes through the same chain of steps: the audit, if it is on, and
+// then each [Step] of the embedder's. The adapters for MCP and function calling
+// call through a Registry, so the steps apply there too.
+//
+// A registry never changes. To follow a config file use package config, which
+// makes each new registry with [Registry.Derive].
 package registry
 
 import (
@@ -32,11 +39,11 @@ type Registry struct {
 	runtime  *runtime.Runtime
 	cacheDir string // the runtime's; "" if there is none
 	mock     ToolExecutor
-	audit    *auditor // nil if there is no audit
+	steps    []Step // round each call, the outermost first
 	tools    map[string]*tool
 	names    []string // sorted
 
-	gate     sync.RWMutex // keeps inFlight from growing once closed is set
+	closing  sync.RWMutex // keeps inFlight from growing once closed is set
 	closed   bool
 	inFlight sync.WaitGroup
 	shutDown func() error
@@ -65,19 +72,20 @@ func assemble(rt *runtime.Runtime, cacheDir string, opts *Options, inherited map
 		runtime:  rt,
 		cacheDir: cacheDir,
 		mock:     opts.Mock,
-		audit:    newAuditor(opts),
+		steps:    opts.steps(),
 		tools:    make(map[string]*tool, len(specs)),
 		names:    slices.Sorted(maps.Keys(specs)),
 	}
 	r.shutDown = sync.OnceValue(r.releaseTools)
 	for _, name := range r.names {
 		t := inherited[name]
-		if t != nil {
-			t.heirs.Add(1)
-		} else if t, err = newTool(rt, name, specs[name], opts); err != nil {
-			_ = r.Close() // the first error is the one to report
-			return nil, err
+		if t == nil {
+			if t, err = newTool(rt, name, specs[name], opts); err != nil {
+				_ = r.Close() // the first error is the one to report
+				return nil, err
+			}
 		}
+		t.registries.Add(1)
 		r.tools[name] = t
 	}
 	return r, nil
@@ -87,7 +95,7 @@ func assemble(rt *runtime.Runtime, cacheDir string, opts *Options, inherited map
 // nothing but its tools, so it needs no closing itself.
 func (r *Registry) releaseTools() (err error) {
 	for _, t := range r.tools {
-		if t.heirs.Add(-1) < 0 && t.sandbox != nil {
+		if t.registries.Add(-1) == 0 && t.sandbox != nil {
 			err = errors.Join(err, t.sandbox.Close())
 		}
 	}
@@ -110,9 +118,9 @@ func (o *Options) cacheDir() string {
 
 // allTools returns the host's tools together with the built-in ones.
 func (o *Options) allTools() map[string]ToolSpec {
-	specs := map[string]ToolSpec{rule.NativeTool: {Type: typeNative}}
+	specs := map[string]ToolSpec{rule.NativeTool: {Type: TypeNative}}
 	if o.Catalog != nil {
-		specs[rule.CatalogTool] = ToolSpec{Type: typeNative, Grants: Grants{Catalog: &catalog.Scope{}}}
+		specs[rule.CatalogTool] = ToolSpec{Type: TypeNative, Grants: Grants{Catalog: &catalog.Scope{}}}
 	}
 	maps.Copy(specs, o.Tools)
 	return specs
@@ -122,34 +130,37 @@ func (o *Options) allTools() map[string]ToolSpec {
 // holds. Later calls fail with [abi.Unavailable]. Close may be called again, but
 // not from within a call.
 func (r *Registry) Close() error {
-	r.gate.Lock()
+	r.closing.Lock()
 	r.closed = true
-	r.gate.Unlock()
+	r.closing.Unlock()
 	r.inFlight.Wait()
 	return r.shutDown()
 }
 
-// enter finds a tool and holds off Close. If it succeeds, leave must follow.
-func (r *Registry) enter(name string) (*tool, error) {
-	if !r.hold() {
-		return nil, abi.Errorf(abi.Unavailable, "the registry is closed")
+// acquire finds a tool and keeps Close waiting. If it succeeds, endCall must follow.
+func (r *Registry) acquire(name string) (*tool, error) {
+	if !r.beginCall() {
+		return nil, errClosed()
 	}
 	t := r.tools[name]
 	if t == nil {
-		r.leave()
+		r.endCall()
 		return nil, unknownTool(name, r.names)
 	}
 	return t, nil
 }
 
-// hold keeps Close waiting until leave, unless it has begun.
-func (r *Registry) hold() bool {
-	r.gate.RLock()
-	defer r.gate.RUnlock()
+// beginCall reports whether the registry is open, and if so keeps Close waiting
+// until endCall.
+func (r *Registry) beginCall() bool {
+	r.closing.RLock()
+	defer r.closing.RUnlock()
 	if !r.closed {
 		r.inFlight.Add(1)
 	}
 	return !r.closed
 }
 
-func (r *Registry) leave() { r.inFlight.Done() }
+func (r *Registry) endCall() { r.inFlight.Done() }
+
+func errClosed() error { return abi.Errorf(abi.Unavailable, "the registry is closed") }

@@ -59,6 +59,10 @@ type schemaCheck struct {
 	began   time.Time
 }
 
+func newSchemaCheck(ctx context.Context, t *tool, op *operation) *schemaCheck {
+	return &schemaCheck{Context: ctx, op: op, timeout: t.limits.Timeout, began: now()}
+}
+
 func (c *schemaCheck) Err() error {
 	if time.Since(c.began) > c.timeout {
 		return context.DeadlineExceeded
@@ -68,6 +72,9 @@ func (c *schemaCheck) Err() error {
 
 // input returns the arguments, repaired where their meaning is certain.
 func (c *schemaCheck) input(with []byte) ([]byte, error) {
+	if c.op.input == nil {
+		return with, nil
+	}
 	with, err := c.op.input.Repair(c, with, c.op.ReadOnly)
 	if err != nil {
 		return nil, c.failure(err, abi.InvalidInput, "input")

@@ -12,19 +12,20 @@ import (
 	"github.com/wasmtool/wasmtool/runtime"
 )
 
-// tool is one configured tool.
+// tool is one configured tool. Registries that are derived from each other may
+// share it, and the last of them to close closes it.
 type tool struct {
-	name    string
-	kind    string
-	spec    ToolSpec      // as the host gave it
-	limits  Limits        // with the defaults filled in
-	sandbox *runtime.Tool // nil for a mock
-	reach   Reach
-	loaded  atomic.Pointer[module]
-	heirs   atomic.Int32 // how many registries share it, beside one
+	name       string
+	kind       string
+	spec       ToolSpec      // as the host gave it
+	limits     Limits        // with the defaults filled in
+	sandbox    *runtime.Tool // nil for a mock
+	reach      Reach
+	loaded     atomic.Pointer[module] // nil until first use
+	registries atomic.Int32           // how many open registries have it
 }
 
-// module is what a tool's manifest says.
+// module is what a tool said of itself when it was loaded. It does not change.
 type module struct {
 	info       *runtime.Info
 	operations map[string]*operation
@@ -32,16 +33,16 @@ type module struct {
 
 func newTool(rt *runtime.Runtime, name string, spec ToolSpec, opts *Options) (*tool, error) {
 	limits := overlay(opts.Limits, spec.Limits)
-	t := &tool{name: name, kind: cmp.Or(spec.Type, typeWasm), spec: spec, limits: limits.WithDefaults()}
-	t.spec.Grants.Files = slices.Clone(spec.Grants.Files)
+	t := &tool{name: name, kind: cmp.Or(spec.Type, TypeWasm), spec: spec, limits: limits.WithDefaults()}
+	t.spec.Grants.Files = slices.Clone(spec.Grants.Files) // Derive checks them again
 	t.limits.JSONDepth = min(t.limits.JSONDepth, rule.MaxJSONDepth)
 	switch {
-	case t.kind == typeMock:
+	case t.kind == TypeMock:
 		t.reach = Reach{Writes: true, OpenWorld: true} // its executor is the host's own code
 		return t, nil
 	case name == rule.CatalogTool:
 		spec.Module = guests.Catalog()
-	case t.kind == typeNative:
+	case t.kind == TypeNative:
 		spec.Module = guests.Native()
 	}
 	functions, err := spec.Grants.functions(opts.Catalog)

@@ -220,7 +220,7 @@ func (t *Tool) describe(ctx context.Context, i *instance) (*description, error) 
 		defer t.runtime.pool.discard(i)
 	}
 	d := &description{operations: map[string]bool{}, info: Info{
-		Convention: t.linkage.convention.Name(), SHA256: hex.EncodeToString(t.compiled.digest[:]),
+		Convention: t.linkage.name, SHA256: hex.EncodeToString(t.compiled.digest[:]),
 		Size: t.compiled.size, InitialMemory: t.initialMemory(),
 	}}
 	err := i.outsideCall(ctx, func() (err error) {

@@ -5,19 +5,15 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
+	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
-	"github.com/wasmtool/wasmtool/internal/text"
 )
 
 // Spec is a module with its limits and all that it is granted.
@@ -73,7 +69,8 @@ func (s Spec) settled() (_ Spec, err error) {
 			return s, fmt.Errorf("the variable %q has no name, an = in its name, or a NUL", name)
 		}
 	}
-	s.Functions, s.Config = maps.Clone(s.Functions), maps.Clone(s.Config)
+	s.Functions, s.Env, s.Config = maps.Clone(s.Functions), maps.Clone(s.Env), maps.Clone(s.Config)
+	s.Mounts, s.Args = slices.Clone(s.Mounts), slices.Clone(s.Args)
 	s.Limits, err = s.Limits.settled()
 	return s, err
 }
@@ -98,9 +95,9 @@ func (s *Spec) openWorld() (*wasi.World, error) {
 // binary returns the module and its digest, once both pass the spec's limit and pin.
 func (s *Spec) binary() (binary []byte, digest [sha256.Size]byte, err error) {
 	if binary = s.Module; binary == nil {
-		binary, err = s.readModuleFile()
+		binary, err = modulefile.Read(s.ModuleFile, s.Limits.Module)
 	} else {
-		err = s.checkSize(int64(len(binary)))
+		err = modulefile.CheckSize(int64(len(binary)), s.Limits.Module)
 	}
 	if err != nil {
 		return nil, digest, err
@@ -110,43 +107,4 @@ func (s *Spec) binary() (binary []byte, digest [sha256.Size]byte, err error) {
 		return nil, digest, abi.Errorf(abi.InvalidModule, "its sha256 is %s, not the pinned %s; check the file, or update the pin", got, s.SHA256)
 	}
 	return binary, digest, nil
-}
-
-func (s *Spec) checkSize(size int64) error {
-	if size > s.Limits.Module {
-		return abi.Errorf(abi.TooLarge, "the module is %s; the module limit is %s", text.SizeOver(size, s.Limits.Module), text.Size(s.Limits.Module))
-	}
-	return nil
-}
-
-func (s *Spec) readModuleFile() ([]byte, error) {
-	unreadable := func(err error) error {
-		reason := err
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			reason = pathErr.Err // messages hold no host paths
-		}
-		failure := abi.Errorf(abi.InvalidModule, "%s cannot be read: %v", filepath.Base(s.ModuleFile), reason)
-		failure.Cause = err
-		return failure
-	}
-	info, err := os.Stat(s.ModuleFile)
-	if err != nil {
-		return nil, unreadable(err)
-	}
-	if !info.Mode().IsRegular() {
-		return nil, unreadable(errors.New("it is not a regular file"))
-	}
-	if err := s.checkSize(info.Size()); err != nil {
-		return nil, err
-	}
-	file, err := os.Open(s.ModuleFile)
-	if err != nil {
-		return nil, unreadable(err)
-	}
-	defer func() { _ = file.Close() }()
-	binary := make([]byte, info.Size())
-	if _, err := io.ReadFull(file, binary); err != nil {
-		return nil, unreadable(err)
-	}
-	return binary, nil
 }

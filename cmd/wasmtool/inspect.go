@@ -9,10 +9,9 @@ import (
 
 	"github.com/wasmtool/wasmtool/internal/cli/inspect"
 	"github.com/wasmtool/wasmtool/internal/config"
-	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
 	"github.com/wasmtool/wasmtool/internal/suggest"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/runtime"
+	"github.com/wasmtool/wasmtool/registry"
 )
 
 type inspectCommand struct {
@@ -49,20 +48,20 @@ operations is called. If it does not load, the exit status is 1.`,
 }
 
 func (c *inspectCommand) run(ctx context.Context, path string) (err error) {
-	var limits runtime.Limits
+	var limits registry.Limits
 	if c.memory != "" {
 		if limits.Memory, err = text.ParseSize(c.memory); err != nil || limits.Memory <= 0 {
 			return fmt.Errorf("--memory: %q is not a size; write a number with a unit, such as 256MiB", c.memory)
 		}
 	}
-	rt, err := newBareRuntime(c.engine)
+	base, err := newBareRegistry(c.engine)
 	if err != nil {
 		return err
 	}
 	c.ui.showStatus("loading " + path)
 	report, err := interruptible(ctx, func() (*inspect.Report, error) {
-		defer func() { _ = rt.Close() }()
-		return inspect.File(ctx, rt, path, limits), nil
+		defer func() { _ = base.Close() }()
+		return inspect.File(ctx, base, path, limits), nil
 	})
 	c.ui.hideStatus()
 	if err != nil {
@@ -85,8 +84,8 @@ func addEngineFlag(cmd *cobra.Command, engine *string) {
 	completeFlag(cmd, "engine", cobra.FixedCompletions(config.Engines, cobra.ShellCompDirectiveNoFileComp))
 }
 
-// newBareRuntime is for the commands that grant nothing, and so read no config.
-func newBareRuntime(engineName string) (*runtime.Runtime, error) {
+// newBareRegistry is for the commands that grant nothing, and so read no config.
+func newBareRegistry(engineName string) (*registry.Registry, error) {
 	if engineName != "" && !slices.Contains(config.Engines, engineName) {
 		hint := suggest.HintOrList(engineName, config.Engines)
 		return nil, fmt.Errorf("--engine: %q is unknown%s", engineName, hint)
@@ -95,6 +94,5 @@ func newBareRuntime(engineName string) (*runtime.Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	cacheDir, _ := cache.DefaultDir() // without one, the module is compiled each time
-	return runtime.New(runtime.Config{Engine: engine, CacheDir: cacheDir})
+	return registry.New(registry.Options{Engine: engine})
 }

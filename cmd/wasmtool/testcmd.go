@@ -16,7 +16,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/internal/cli/casefile"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/runtime"
+	"github.com/wasmtool/wasmtool/registry"
 )
 
 const defaultCaseFile = "cases.yaml"
@@ -76,16 +76,16 @@ func (c *testCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	rt, err := newBareRuntime(c.engine)
+	base, err := newBareRegistry(c.engine)
 	if err != nil {
 		return err
 	}
 	for _, s := range suites {
-		if err := c.runSuite(ctx, rt, s); err != nil {
+		if err := c.runSuite(ctx, base, s); err != nil {
 			return err
 		}
 	}
-	_ = rt.Close() // every result is out already
+	_ = base.Close() // every result is out already
 	c.ui.printf("%d passed, %d failed\n", c.passed, c.failed)
 	if err := c.ui.flush(); err != nil || c.failed == 0 {
 		return err
@@ -139,9 +139,9 @@ func (c *testCommand) readSuites(cmd *cobra.Command, args []string) (suites []su
 	return suites, nil
 }
 
-func (c *testCommand) runSuite(ctx context.Context, rt *runtime.Runtime, s suite) error {
+func (c *testCommand) runSuite(ctx context.Context, base *registry.Registry, s suite) error {
 	c.ui.showStatus("loading " + s.Module)
-	runner, err := interruptible(ctx, func() (*casefile.Runner, error) { return s.Start(ctx, rt) })
+	runner, err := interruptible(ctx, func() (*casefile.Runner, error) { return s.Start(ctx, base) })
 	c.ui.hideStatus()
 	switch {
 	case ctx.Err() != nil:

@@ -14,6 +14,9 @@ const (
 	CatalogTool = "catalog"
 )
 
+// Internal, as a parameter of a method, keeps other projects from implementing it.
+type Internal struct{}
+
 // MaxToolName is the length in bytes of the longest tool name.
 const MaxToolName = 128
 

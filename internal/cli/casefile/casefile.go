@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/runtime"
+	"github.com/wasmtool/wasmtool/registry"
 )
 
 // version is that of the file format.
@@ -37,7 +37,7 @@ type File struct {
 	// Module is the path of the module to test, or "" if the file names none.
 	Module string
 	Cases  []Case
-	spec   runtime.Spec
+	spec   registry.ToolSpec
 }
 
 // Load reads a case file.
@@ -96,7 +96,7 @@ func (f *File) read(root node) error {
 	err := fields{
 		"version":  func(node) error { return nil },
 		"module":   set(&f.Module, node.text),
-		"env":      set(&f.spec.Env, readEnv),
+		"env":      set(&f.spec.Grants.Env, readEnv),
 		"config":   set(&f.spec.Config, node.texts),
 		"args":     set(&f.spec.Args, each(readArgument)),
 		"stateful": set(&f.spec.Stateful, node.boolean),

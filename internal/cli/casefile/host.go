@@ -4,12 +4,16 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
+	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/internal/text"
+	"github.com/wasmtool/wasmtool/registry"
 )
 
 // cannedHost answers one case's host functions from the file.
@@ -41,6 +45,29 @@ func cannedFunctions(cases []Case, host *cannedHost) capability.Set {
 		}
 	}
 	return functions
+}
+
+// cannedCatalog stands in for a catalog. The registry takes its functions and
+// never reads it.
+type cannedCatalog struct {
+	catalog.Reader
+	functions capability.Set
+}
+
+func (c cannedCatalog) CannedFunctions(rule.Internal) capability.Set { return maps.Clone(c.functions) }
+
+// grant gives a tool the functions, of which the catalog's take a way of their own.
+func grant(spec *registry.ToolSpec, functions capability.Set) catalog.Reader {
+	reads, others := capability.Set{}, capability.Set{}
+	for name, function := range functions {
+		if strings.HasPrefix(name, "catalog.") {
+			reads[name] = function
+		} else {
+			others[name] = function
+		}
+	}
+	spec.Grants.Catalog, spec.Grants.Functions = &catalog.Scope{}, []capability.Set{others}
+	return cannedCatalog{functions: reads}
 }
 
 // answer uses up the function's first reply that is left.

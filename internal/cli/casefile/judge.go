@@ -10,11 +10,11 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/runtime"
+	"github.com/wasmtool/wasmtool/registry"
 )
 
 // judge compares a call's end with what the case expects.
-func (c *Case) judge(result *runtime.Result, err error) (found []Difference) {
+func (c *Case) judge(result *registry.Result, err error) (found []Difference) {
 	failure, _ := errors.AsType[*abi.Error](err)
 	switch want := c.failure; {
 	case err == nil && want == nil:
@@ -26,13 +26,13 @@ func (c *Case) judge(result *runtime.Result, err error) (found []Difference) {
 	case want.Code != failure.Code || !strings.Contains(failure.Message, want.Message) || cmp.Or(want.ToolCode, failure.ToolCode) != failure.ToolCode:
 		found = []Difference{{Where: "error", Want: describe(want), Got: describe(failure)}}
 	}
-	if c.fuel > 0 && result.Fuel > c.fuel {
-		found = append(found, Difference{Where: "fuel", Want: fmt.Sprintf("at most %d", c.fuel), Got: strconv.FormatInt(result.Fuel, 10)})
+	if c.fuel > 0 && result.Meta.Fuel > c.fuel {
+		found = append(found, Difference{Where: "fuel", Want: fmt.Sprintf("at most %d", c.fuel), Got: strconv.FormatInt(result.Meta.Fuel, 10)})
 	}
 	return found
 }
 
-func (c *Case) judgeResult(result *runtime.Result) (found []Difference) {
+func (c *Case) judgeResult(result *registry.Result) (found []Difference) {
 	output := bytes.TrimSpace(result.Output)
 	if c.output != nil {
 		found = diff("output", c.output, output, false)

@@ -6,20 +6,20 @@ import (
 	"testing"
 
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
-	"github.com/wasmtool/wasmtool/runtime"
+	"github.com/wasmtool/wasmtool/registry"
 )
 
 // check runs cases whose names say how they go: "ok", or words of the failure.
 func check(t *testing.T, module, source string) {
 	t.Helper()
-	rt, err := runtime.New(runtime.Config{Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t)})
+	base, err := registry.New(registry.Options{Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = rt.Close() }()
+	defer func() { _ = base.Close() }()
 	f := mustParse(t, "limits: {timeout: 60s}"+source)
 	f.Module = testenv.ModulePath(t, module)
-	runner, err := f.Start(t.Context(), rt)
+	runner, err := f.Start(t.Context(), base)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,6 +62,13 @@ stateful: true
 cases:
 - {name: ok, operation: swap, input: {rawInput: kept}}
 - {name: ok, operation: swap, output: {text: kept}}`)
+}
+
+func TestACaseGetsTheErrorsOfARealCall(t *testing.T) {
+	check(t, "relay", `
+cases:
+- {name: ok, operation: ehco, error: {code: unknown_operation, message: 'the tool "tool" has no operation "ehco"'}}
+- {name: ok, operation: http, input: {n: x}, error: {code: invalid_input, message: the input does not fit its schema}}`)
 }
 
 func TestCannedReplies(t *testing.T) {

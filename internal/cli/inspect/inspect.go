@@ -7,16 +7,15 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention/detect"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
-	"github.com/wasmtool/wasmtool/internal/schema"
-	"github.com/wasmtool/wasmtool/internal/text"
+	"github.com/wasmtool/wasmtool/registry"
 	"github.com/wasmtool/wasmtool/runtime"
 )
 
@@ -58,22 +57,27 @@ type Reset struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// File inspects the module at path, under the given limits.
-func File(ctx context.Context, rt *runtime.Runtime, path string, limits runtime.Limits) *Report {
+// File inspects the module at path under the given limits, with the engine and
+// the compile cache of base.
+func File(ctx context.Context, base *registry.Registry, path string, limits registry.Limits) *Report {
 	r := &Report{File: path}
-	if err := r.fill(ctx, rt, limits.WithDefaults()); err != nil {
+	if err := r.fill(ctx, base, limits.WithDefaults()); err != nil {
 		failure, ok := errors.AsType[*abi.Error](err)
 		if !ok {
-			failure = abi.Errorf(abi.InvalidModule, "the module cannot be read: %w", err)
+			failure = abi.Errorf(abi.Internal, "%w", err)
 		}
 		r.Error = &abi.Error{Code: failure.Code, Message: failure.Message}
 	}
 	return r
 }
 
-func (r *Report) fill(ctx context.Context, rt *runtime.Runtime, limits runtime.Limits) error {
-	binary, err := r.read(limits.Module)
+func (r *Report) fill(ctx context.Context, base *registry.Registry, limits registry.Limits) error {
+	// The file is read once, so that the digest is that of the module which runs.
+	binary, err := modulefile.Read(r.File, limits.Module)
 	if err != nil {
+		if info, err := os.Stat(r.File); err == nil && info.Mode().IsRegular() {
+			r.Size = info.Size()
+		}
 		return err
 	}
 	digest := sha256.Sum256(binary)
@@ -83,110 +87,46 @@ func (r *Report) fill(ctx context.Context, rt *runtime.Runtime, limits runtime.L
 		r.readInterface(&module.Interface)
 	}
 	name := toolName(r.File)
-	tool, err := rt.Add(runtime.Spec{Name: name, Module: binary, Limits: limits})
+	reg, err := base.Derive(registry.Options{Tools: map[string]registry.ToolSpec{name: {Module: binary, Limits: limits}}})
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tool.Close() }()
-	info, err := tool.Load(ctx, nil)
+	defer func() { _ = reg.Close() }()
+	tool, err := reg.Describe(ctx, name)
+	if tool.Module != nil {
+		r.readInfo(tool.Module)
+	}
 	if err != nil {
 		return err
 	}
-	if err := r.readInfo(ctx, info); err != nil {
-		return err
-	}
-	r.Config = r.snippet(name, limits.Memory)
+	r.Warnings, r.Config = tool.Warnings, r.snippet(name, limits.Memory)
 	return nil
 }
 
-// read takes the file once, so that the digest is that of the module which runs.
-func (r *Report) read(limit int64) ([]byte, error) {
-	info, err := os.Stat(r.File)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file")
-	}
-	if r.Size = info.Size(); r.Size > limit {
-		return nil, abi.Errorf(abi.TooLarge, "the module is %s; the module limit is %s", text.SizeOver(r.Size, limit), text.Size(limit))
-	}
-	file, err := os.Open(r.File)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, limit+1))
-}
-
+// readInterface fills in what the binary shows, whether or not it loads.
 func (r *Report) readInterface(module *wasm.Interface) {
-	r.Convention = conventionOf(module)
+	kind := detect.Kind(module)
+	r.Convention, r.Reach = kind.Name, reachOf(module.Imports, kind)
 	r.Imports = []string{}
 	for _, imported := range module.Imports {
 		r.Imports = append(r.Imports, imported.Module+"."+imported.Name)
 	}
-	r.Reach = reachOf(module.Imports, r.Convention)
 	r.Memory = &Memory{Initial: int64(module.InitialPages) * wasm.PageSize}
 	if maximum := int64(module.MaxPages) * wasm.PageSize; maximum < 4<<30 {
 		r.Memory.Maximum = maximum
 	}
 }
 
-// conventionOf says what a module was written as, whether or not it loads.
-func conventionOf(module *wasm.Interface) string {
-	switch _, _, hasStart := module.Export("_start"); {
-	case convention.IsNative(module):
-		return convention.NativeName
-	case extism.Is(module):
-		return extism.Name
-	case hasStart:
-		return convention.CommandName
-	}
-	return ""
-}
-
-func (r *Report) readInfo(ctx context.Context, info *runtime.Info) error {
+// readInfo fills in what starting the module showed.
+func (r *Report) readInfo(info *runtime.Info) {
 	manifest := &info.Manifest
-	if r.Convention == convention.NativeName { // the others have no name of their own
+	if r.Convention == convention.Native.Name { // the others have no name of their own
 		r.Name, r.Version, r.Description = manifest.Name, manifest.Version, manifest.Description
 	}
 	r.Operations, r.Memory.Snapshot = manifest.Operations, info.SnapshotMemory
 	r.Reset = &Reset{Reason: info.SlowReset}
-	if r.Convention == convention.CommandName || (r.Convention == extism.Name && r.Operations[0].Name == "_start") {
+	if r.Convention == convention.Command.Name || (r.Convention == extism.Kind.Name && r.Operations[0].Name == "_start") {
 		r.Reset.Reason = "it is a program, which does all of its own start-up in each run"
 	}
 	r.Reset.Fast = r.Reset.Reason == ""
-	r.Warnings = append(r.Warnings, info.Warnings...)
-	for _, operation := range r.Operations {
-		if ctx.Err() != nil {
-			return abi.Errorf(abi.Canceled, "the schemas were not all read")
-		}
-		input, output, err := Schemas(operation)
-		if failure, faulty := errors.AsType[*abi.Error](err); faulty && r.Convention == extism.Name {
-			r.Warnings = append(r.Warnings, "calls go unchecked, because "+failure.Message)
-		} else if faulty {
-			return err
-		}
-		for _, warning := range append(input.Warnings(), output.Warnings()...) {
-			r.Warnings = append(r.Warnings, fmt.Sprintf("in a schema of %q: %s", operation.Name, warning))
-		}
-	}
-	return nil
-}
-
-// Schemas compiles an operation's schemas. If either is faulty, both are nil,
-// which accepts everything.
-func Schemas(operation abi.Operation) (input, output *schema.Schema, err error) {
-	side := "input"
-	if operation.InputSchema != nil {
-		input, err = schema.Compile(operation.InputSchema)
-	}
-	if operation.OutputSchema != nil && err == nil {
-		side = "output"
-		output, err = schema.Compile(operation.OutputSchema)
-	}
-	if err != nil {
-		return nil, nil, abi.Errorf(abi.InvalidModule, "the %s schema of the operation %q is unusable: %w", side, operation.Name, err)
-	}
-	return input, output, nil
 }

@@ -17,17 +17,17 @@ import (
 	"github.com/wasmtool/wasmtool/internal/cli/inspect"
 	"github.com/wasmtool/wasmtool/internal/config"
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
-	"github.com/wasmtool/wasmtool/runtime"
+	"github.com/wasmtool/wasmtool/registry"
 )
 
-func inspectPath(t *testing.T, path string, limits runtime.Limits) *inspect.Report {
-	rt, err := runtime.New(runtime.Config{Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t)})
+func inspectPath(t *testing.T, path string, limits registry.Limits) *inspect.Report {
+	base, err := registry.New(registry.Options{Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = rt.Close() }()
+	defer func() { _ = base.Close() }()
 	limits.Timeout = time.Minute
-	return inspect.File(t.Context(), rt, path, limits)
+	return inspect.File(t.Context(), base, path, limits)
 }
 
 // inspectEdited inspects a test module, saved under a name, with one text replaced.
@@ -36,7 +36,7 @@ func inspectEdited(t *testing.T, module, name, from, to string) *inspect.Report 
 	if err := os.WriteFile(path, bytes.Replace(testenv.Module(t, module), []byte(from), []byte(to), 1), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return inspectPath(t, path, runtime.Limits{})
+	return inspectPath(t, path, registry.Limits{})
 }
 
 func reach(r *inspect.Report) string {
@@ -56,7 +56,7 @@ func TestEachConvention(t *testing.T) {
 		{"plugin", "extism", "echo", "http host kv config log", true},
 		{"command", "wasi-command", "run", "streams", false},
 	} {
-		r := inspectPath(t, testenv.ModulePath(t, c.module), runtime.Limits{})
+		r := inspectPath(t, testenv.ModulePath(t, c.module), registry.Limits{})
 		if r.Error != nil {
 			t.Fatal(r.Error)
 		}
@@ -127,9 +127,9 @@ func TestAModuleThatDoesNotLoadShowsWhatItCan(t *testing.T) {
 	}
 	relay := testenv.ModulePath(t, "relay")
 	for code, r := range map[abi.Code]*inspect.Report{
-		abi.TooLarge:      inspectPath(t, relay, runtime.Limits{Module: 100}),
-		abi.OutOfMemory:   inspectPath(t, relay, runtime.Limits{Memory: 100}),
-		abi.InvalidModule: inspectPath(t, t.TempDir(), runtime.Limits{}),
+		abi.TooLarge:      inspectPath(t, relay, registry.Limits{Module: 100}),
+		abi.OutOfMemory:   inspectPath(t, relay, registry.Limits{Memory: 100}),
+		abi.InvalidModule: inspectPath(t, t.TempDir(), registry.Limits{}),
 	} {
 		if r.Error == nil || r.Error.Code != code {
 			t.Errorf("%v; want %s", r.Error, code)

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
-	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
@@ -45,15 +44,15 @@ var wasiKinds = map[string]string{
 	"path": "fs", "environ": "env", "args": "args", "fd": "streams", "clock": "clock", "poll": "clock", "random": "random", "sock": "sockets",
 }
 
-func reachOf(imports []wasm.Import, conventionName string) []Reach {
+func reachOf(imports []wasm.Import, kind convention.Kind) []Reach {
 	functions := map[string][]string{}
 	for _, imported := range imports {
-		for _, kind := range kindsOf(imported, conventionName) {
+		for _, reached := range kindsOf(imported, kind) {
 			name := imported.Name
-			if kind == "unknown" {
+			if reached == "unknown" {
 				name = imported.Module + "." + name
 			}
-			functions[kind] = append(functions[kind], name)
+			functions[reached] = append(functions[reached], name)
 		}
 	}
 	found := []Reach{}
@@ -65,22 +64,14 @@ func reachOf(imports []wasm.Import, conventionName string) []Reach {
 	return found
 }
 
-func kindsOf(imported wasm.Import, conventionName string) (found []string) {
+func kindsOf(imported wasm.Import, kind convention.Kind) (found []string) {
 	var functions []string
 	known := false
-	switch {
-	case imported.Module == convention.WASIModule:
-		if _, known = wasi.Lookup(imported.Name); known {
-			word, _, _ := strings.Cut(imported.Name, "_")
-			found = []string{wasiKinds[word]}
-		}
-	case conventionName == extism.Name:
-		functions, known = extism.Reaches(imported)
-	case imported.Module != convention.NativeModule:
-	case convention.IsHostFunction(imported.Name):
-		functions, known = []string{imported.Name}, true
-	default:
-		known = imported.Name == "read" || imported.Name == "respond"
+	if imported.Module != convention.WASIModule {
+		functions, known = kind.Reaches(imported)
+	} else if _, known = wasi.Lookup(imported.Name); known {
+		word, _, _ := strings.Cut(imported.Name, "_")
+		found = []string{wasiKinds[word]}
 	}
 	if !known {
 		return []string{"unknown"}

@@ -32,7 +32,7 @@ func (r *Report) snippet(name string, memory int64) string {
 	reaches := func(kind string) bool {
 		return slices.ContainsFunc(r.Reach, func(reach Reach) bool { return reach.Kind == kind })
 	}
-	plugin := r.Convention == extism.Name
+	plugin := r.Convention == extism.Kind.Name
 	lines := []string{"module: " + strconv.Quote(r.File), "sha256: " + r.SHA256}
 	var grants []string
 	for _, row := range []struct {
@@ -41,7 +41,7 @@ func (r *Report) snippet(name string, memory int64) string {
 		line    string
 	}{
 		{memory != runtime.Limits{}.WithDefaults().Memory, &lines, fmt.Sprintf("limits: {memory: %d}", memory)},
-		{r.Convention == convention.CommandName && reaches("args"), &lines, "# args: [--flag, value]"},
+		{r.Convention == convention.Command.Name && reaches("args"), &lines, "# args: [--flag, value]"},
 		{reaches("config"), &lines, "# config: {key: value}"},
 		{reaches("http"), &grants, "http: {hosts: [api.example.com]}  # put in the hosts that it should call"},
 		{reaches("catalog"), &grants, "catalog: true  # or a part: {services: [orders]}"},

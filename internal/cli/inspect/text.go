@@ -14,9 +14,9 @@ import (
 )
 
 var conventionNames = map[string]string{
-	convention.NativeName:  "wasmtool (guest ABI version 1)",
-	convention.CommandName: "wasi-command (standard input and output)",
-	extism.Name:            "extism (a plugin)",
+	convention.Native.Name:  "wasmtool (guest ABI version 1)",
+	convention.Command.Name: "wasi-command (standard input and output)",
+	extism.Kind.Name:        "extism (a plugin)",
 }
 
 // page is a report in the making. Every line goes through visible, so a module's

@@ -19,8 +19,19 @@ type command struct {
 	start int
 }
 
-// Command checks a module that exports _start.
-func Command(module *wasm.Interface, settings Settings) (Convention, error) {
+// Command is the convention of a WASI command: a program that exports _start,
+// reads standard input and writes standard output.
+var Command = Kind{Name: "wasi-command", Matches: isCommand, Bind: bindCommand, Reaches: reachesNothing}
+
+func isCommand(module *wasm.Interface) bool {
+	_, _, hasStart := module.Export("_start")
+	return hasStart
+}
+
+func bindCommand(module *wasm.Interface, settings Settings) (Convention, error) {
+	if settings.Stateful {
+		return nil, abi.Errorf(abi.InvalidModule, "it is a WASI command, which ends with each call and so cannot be stateful; remove that setting, and grant it a folder instead")
+	}
 	for _, imported := range module.Imports {
 		if imported.Module != WASIModule {
 			return nil, UnknownImport(imported)
@@ -29,8 +40,6 @@ func Command(module *wasm.Interface, settings Settings) (Convention, error) {
 	start, err := OptionalExport(module, "_start", wasm.Signature{})
 	return &command{Settings: settings, start: start}, err
 }
-
-func (*command) Name() string { return CommandName }
 
 func (c *command) NewSession(guest Guest) Session { return &commandSession{command: c, guest: guest} }
 

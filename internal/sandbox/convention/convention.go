@@ -15,12 +15,6 @@ import (
 // WASIModule is the import module that the runtime itself serves, under every convention.
 const WASIModule = "wasi_snapshot_preview1"
 
-// The names of this package's conventions.
-const (
-	NativeName  = "wasmtool"
-	CommandName = "wasi-command"
-)
-
 // Guest is one instance, under the limits of the call in progress. An error from
 // any method ends that call, and must be returned.
 type Guest interface {
@@ -51,11 +45,25 @@ type Settings struct {
 	Config, Env           map[string]string
 	// Storage is set if the tool was granted the key-value store.
 	Storage bool
+	// Stateful is set if the tool keeps one instance from call to call.
+	Stateful bool
 }
 
-// Convention is one module's way of being called. It is safe for concurrent use.
+// Kind is one calling convention. Package detect lists them all.
+type Kind struct {
+	// Name is what inspect and runtime.Info call it.
+	Name string
+	// Matches reports whether a module was written for it, well or not.
+	Matches func(*wasm.Interface) bool
+	// Bind checks a module's imports and exports, all but those of WASI.
+	Bind func(*wasm.Interface, Settings) (Convention, error)
+	// Reaches names the host functions to which an import leads, and reports
+	// whether the convention has that import at all.
+	Reaches func(wasm.Import) (functions []string, known bool)
+}
+
+// Convention is a [Kind] bound to one module and its settings. It is safe for concurrent use.
 type Convention interface {
-	Name() string
 	NewSession(Guest) Session
 }
 

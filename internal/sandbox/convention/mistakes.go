@@ -41,8 +41,15 @@ func fixFor(module, name string) string {
 	return ""
 }
 
-// Unrecognised explains a module that follows no convention.
-func Unrecognised(module *wasm.Interface) error {
+// Unknown stands for a module that follows no convention. Its Bind says what is missing.
+var Unknown = Kind{
+	Bind:    func(module *wasm.Interface, _ Settings) (Convention, error) { return nil, unrecognised(module) },
+	Reaches: reachesNothing,
+}
+
+func reachesNothing(wasm.Import) ([]string, bool) { return nil, false }
+
+func unrecognised(module *wasm.Interface) error {
 	for _, imported := range module.Imports {
 		if imported.Module != WASIModule {
 			return UnknownImport(imported)

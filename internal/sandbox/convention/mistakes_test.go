@@ -35,6 +35,7 @@ func TestAModuleOfNoConventionIsToldWhatItLacks(t *testing.T) {
 		"none of the functions that make a tool": {Exports: []wasm.Export{{Name: "add"}}},
 		`imports "gojs.debug"`:                   {Imports: []wasm.Import{wasi, {Module: "gojs", Name: "debug"}}},
 	} {
-		wantError(t, convention.Unrecognised(module), abi.InvalidModule, says)
+		_, err := convention.Unknown.Bind(module, convention.Settings{})
+		wantError(t, err, abi.InvalidModule, says)
 	}
 }

@@ -35,14 +35,22 @@ type native struct {
 	initialize, warm, describe, call int
 }
 
-// IsNative reports whether a module was written for our own ABI, well or not.
-func IsNative(module *wasm.Interface) bool {
+// Native is the convention of our own ABI, which the SDKs speak.
+var Native = Kind{Name: "wasmtool", Matches: isNative, Bind: bindNative, Reaches: nativeReaches}
+
+func nativeReaches(imported wasm.Import) ([]string, bool) {
+	if imported.Module == NativeModule && IsHostFunction(imported.Name) {
+		return []string{imported.Name}, true
+	}
+	return nil, imported.Module == NativeModule && (imported.Name == "read" || imported.Name == "respond")
+}
+
+func isNative(module *wasm.Interface) bool {
 	return slices.ContainsFunc(module.Exports, func(e wasm.Export) bool { return strings.HasPrefix(e.Name, "wasmtool_") }) ||
 		slices.ContainsFunc(module.Imports, func(i wasm.Import) bool { return strings.HasPrefix(i.Module, "wasmtool") })
 }
 
-// Native checks a module's imports and exports against our own ABI.
-func Native(module *wasm.Interface, settings Settings) (Convention, error) {
+func bindNative(module *wasm.Interface, settings Settings) (Convention, error) {
 	for _, imported := range module.Imports {
 		if err := checkNativeImport(imported); err != nil {
 			return nil, err
@@ -69,7 +77,7 @@ func Native(module *wasm.Interface, settings Settings) (Convention, error) {
 	if !module.ExportsMemory {
 		return nil, abi.Errorf(abi.InvalidModule, `it does not export its memory as "memory"`)
 	}
-	if _, _, isCommand := module.Export("_start"); isCommand && c.initialize < 0 {
+	if isCommand(module) && c.initialize < 0 {
 		return nil, abi.Errorf(abi.InvalidModule, "it was built as a program, with _start, and so would never be set up; "+
 			"build it as a library (Go: -buildmode=c-shared; C: -mexec-model=reactor)")
 	}
@@ -92,8 +100,6 @@ func checkNativeImport(imported wasm.Import) error {
 	return abi.Errorf(abi.InvalidModule, "it imports %q from %s, and no such host function exists%s",
 		imported.Name, NativeModule, suggest.Hint(imported.Name, append([]string{"read", "respond"}, HostFunctions...)))
 }
-
-func (*native) Name() string { return NativeName }
 
 func (c *native) NewSession(guest Guest) Session { return &nativeSession{native: c, guest: guest} }
 

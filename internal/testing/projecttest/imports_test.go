@@ -64,7 +64,7 @@ var mayImport = map[string][]string{
 
 	"sdk": {"sdk/", "abi"},
 
-	leaves: {leaves},
+	leaves: {leaves, "abi"},
 	"abi":  {},
 	".":    {},
 

@@ -16,8 +16,8 @@ import (
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
-// Name is what this convention is called.
-const Name = "extism"
+// Kind is the convention of Extism plugins.
+var Kind = convention.Kind{Name: "extism", Matches: isPlugin, Bind: bind, Reaches: reaches}
 
 // The import modules of a plugin: Extism's own functions, and its host's.
 const (
@@ -41,13 +41,11 @@ type plugin struct {
 	protocol atomic.Pointer[protocol]
 }
 
-// Is reports whether a module was written as an Extism plugin.
-func Is(module *wasm.Interface) bool {
+func isPlugin(module *wasm.Interface) bool {
 	return slices.ContainsFunc(module.Imports, func(i wasm.Import) bool { return i.Module == envModule || i.Module == userModule })
 }
 
-// New checks a plugin's imports and exports.
-func New(module *wasm.Interface, settings convention.Settings) (_ convention.Convention, err error) {
+func bind(module *wasm.Interface, settings convention.Settings) (_ convention.Convention, err error) {
 	p := &plugin{Settings: settings, imports: make([]serve, len(module.Imports)), exports: module.Exports, entries: map[string]int{}}
 	for n, imported := range module.Imports {
 		if imported.Module == convention.WASIModule {
@@ -94,8 +92,6 @@ func findSetUp(module *wasm.Interface) ([]int, error) {
 	haskell, err := convention.OptionalExport(module, "hs_init", wasm.Signature{Params: "ii"})
 	return slices.DeleteFunc([]int{first, haskell}, func(export int) bool { return export < 0 }), err
 }
-
-func (*plugin) Name() string { return Name }
 
 func (p *plugin) NewSession(guest convention.Guest) convention.Session {
 	return &session{plugin: p, guest: guest, origin: &unstarted}

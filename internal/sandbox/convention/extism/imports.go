@@ -142,9 +142,9 @@ func lookUp(imported wasm.Import) (f function, err error) {
 	return f, convention.CheckImport(imported, wasm.Signature{Params: f.params, Results: f.results})
 }
 
-// Reaches lists what one of a plugin's imports can use outside the plugin: host
+// reaches lists what one of a plugin's imports can use outside the plugin: host
 // functions by name, and [Config]. It is false for an import that is refused.
-func Reaches(imported wasm.Import) ([]string, bool) {
+func reaches(imported wasm.Import) ([]string, bool) {
 	f, err := lookUp(imported)
 	return f.reaches, err == nil
 }

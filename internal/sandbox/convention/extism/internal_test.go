@@ -21,7 +21,7 @@ func TestImportsAreRefusedByName(t *testing.T) {
 		`"lib.capitalize", which the host`:    {Module: "lib", Name: "capitalize"},
 		"it was built for Extism before 1.0:": {Module: "env", Name: "extism_alloc"},
 	} {
-		_, err := New(&wasm.Interface{Imports: []wasm.Import{imported}, Exports: []wasm.Export{{Name: "run"}}}, convention.Settings{})
+		_, err := bind(&wasm.Interface{Imports: []wasm.Import{imported}, Exports: []wasm.Export{{Name: "run"}}}, convention.Settings{})
 		if abi.CodeOf(err) != abi.InvalidModule || !strings.Contains(err.Error(), words) {
 			t.Errorf("%v; want %q", err, words)
 		}
@@ -40,12 +40,12 @@ func TestSetUp(t *testing.T) {
 		for name := range strings.FieldsSeq(exports) {
 			module.Exports = append(module.Exports, wasm.Export{Name: name, Signature: wasm.Signature{Params: map[string]string{"hs_init": "ii"}[name]}})
 		}
-		c, err := New(&module, convention.Settings{})
+		c, err := bind(&module, convention.Settings{})
 		if err != nil || !slices.Equal(c.(*plugin).setUp, want) || len(c.(*plugin).entries) != 1 {
 			t.Errorf("%s: %+v, %v", exports, c, err)
 		}
 	}
-	if _, err := New(&wasm.Interface{}, convention.Settings{}); err == nil || !strings.Contains(err.Error(), "exports no function to call") {
+	if _, err := bind(&wasm.Interface{}, convention.Settings{}); err == nil || !strings.Contains(err.Error(), "exports no function to call") {
 		t.Error(err)
 	}
 }
@@ -57,7 +57,7 @@ func (roomyGuest) Charge(int64) error       { return nil }
 func (roomyGuest) Hold(int64) (bool, error) { return true, nil }
 
 func TestTheConfigOfMCPRunIsJSON(t *testing.T) {
-	c, err := New(&wasm.Interface{
+	c, err := bind(&wasm.Interface{
 		Imports: []wasm.Import{{Module: userModule, Name: "config_get", Signature: wasm.Signature{Params: "I", Results: "I"}}},
 		Exports: []wasm.Export{{Name: "run"}},
 	}, convention.Settings{MaxMessage: 100, Config: map[string]string{"quote": `"`, "empty": ""}})

@@ -1,0 +1,58 @@
+// Package modulefile reads a WebAssembly module from disk, within a size limit.
+package modulefile
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/text"
+)
+
+// Read returns the content of a regular file of at most limit bytes. An error is
+// an *abi.Error whose message names the file but not its directory, since a
+// model may be shown it.
+func Read(path string, limit int64) ([]byte, error) {
+	// Opening a FIFO would block, so the kind of file is checked first.
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, unreadable(path, errors.New("it is not a regular file"))
+	}
+	if err := CheckSize(info.Size(), limit); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	defer func() { _ = file.Close() }()
+	binary := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, binary); err != nil {
+		return nil, unreadable(path, err)
+	}
+	return binary, nil
+}
+
+// CheckSize refuses a module that is over the limit.
+func CheckSize(size, limit int64) error {
+	if size > limit {
+		return abi.Errorf(abi.TooLarge, "the module is %s; the module limit is %s", text.SizeOver(size, limit), text.Size(limit))
+	}
+	return nil
+}
+
+func unreadable(path string, cause error) error {
+	reason := cause
+	if pathErr, ok := errors.AsType[*fs.PathError](cause); ok {
+		reason = pathErr.Err
+	}
+	failure := abi.Errorf(abi.InvalidModule, "%s cannot be read: %v", filepath.Base(path), reason)
+	failure.Cause = cause
+	return failure
+}
