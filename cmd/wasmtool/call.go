@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/internal/config/reload"
 	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/registry"
 )
@@ -78,7 +79,7 @@ func (c *callCommand) checkUsage(cmd *cobra.Command, args []string) error {
 }
 
 func (c *callCommand) run(ctx context.Context, args []string) (err error) {
-	if c.host, err = openHost(ctx, c.flags, newWiring(c.ui), c.startAudit); err != nil {
+	if c.host, err = openHost(ctx, reload.Source{Flags: c.flags, Wiring: newWiring(c.ui), Adjust: c.startAudit}); err != nil {
 		c.ui.hideStatus()
 		if ctx.Err() != nil {
 			return c.report(registry.Result{}, err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/internal/config/reload"
 	"github.com/wasmtool/wasmtool/internal/suggest"
 	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/registry"
@@ -64,10 +65,10 @@ func candidates(cmd *cobra.Command, flags *config.Flags, typed string, find func
 	defer cancel()
 	once := *flags
 	once.Modules, once.Allow = slices.Compact(slices.Sorted(slices.Values(flags.Modules))), nil // cobra parses the flags twice
-	h, err := openHost(ctx, once, config.Wiring{
+	h, err := openHost(ctx, reload.Source{Flags: once, Wiring: config.Wiring{
 		Engine:  selectEngine,
 		Catalog: func(context.Context, string) (catalog.Reader, error) { return unreadCatalog{}, nil },
-	})
+	}})
 	if err != nil {
 		return nil
 	}

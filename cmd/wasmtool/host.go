@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/internal/config/reload"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -44,50 +45,40 @@ func (s setting) Set(value string) error {
 	return nil
 }
 
-// host is a registry with the setup that it was made from.
+// host is the registry of a command that runs once and follows no changes.
 type host struct {
 	*registry.Registry
-	setup *config.Setup
+	owner *reload.Host
 }
 
-// openHost reads the config and the catalog, and makes a registry of them.
-// Each adjust may change the setup first, or refuse it.
-func openHost(ctx context.Context, flags config.Flags, wiring config.Wiring, adjust ...func(*config.Setup) error) (*host, error) {
-	return interruptible(ctx, func() (*host, error) {
-		setup, err := config.Build(ctx, flags, wiring)
-		if err != nil {
-			return nil, err
-		}
-		reg, err := newRegistry(setup, adjust)
-		if err != nil {
-			_ = setup.Close() // nothing has used it
-			return nil, err
-		}
-		return &host{Registry: reg, setup: setup}, nil
-	})
+// openSource opens a config as the public package does, but with the command
+// line laid over it, and gives up if the user interrupts.
+func openSource(ctx context.Context, source reload.Source) (*reload.Host, error) {
+	return interruptible(ctx, func() (*reload.Host, error) { return reload.Open(ctx, source) })
 }
 
-func newRegistry(setup *config.Setup, adjust []func(*config.Setup) error) (*registry.Registry, error) {
-	for _, change := range adjust {
-		if err := change(setup); err != nil {
-			return nil, err
-		}
+// openHost opens a source for one run, in which only the modules that are used are read.
+func openHost(ctx context.Context, source reload.Source) (*host, error) {
+	source.LazyModules = true
+	owner, err := openSource(ctx, source)
+	if err != nil {
+		return nil, err
 	}
-	return registry.New(setup.Options)
+	return &host{Registry: owner.Registry(), owner: owner}, nil
 }
 
 // release closes the registry and its grants, unless the user has asked to leave
 // at once: a compile cannot be stopped, and Close would wait for it.
 func (h *host) release(ctx context.Context) {
 	if ctx.Err() == nil {
-		_ = h.Close() // every result is out already
-		_ = h.setup.Close()
+		_ = h.owner.Close() // every result is out already
 	}
 }
 
 // inputLimits returns the limits that a tool's input is under.
 func (h *host) inputLimits(tool string) registry.Limits {
-	own, shared := h.setup.Options.Tools[tool].Limits, h.setup.Options.Limits
+	opts := h.owner.Options()
+	own, shared := opts.Tools[tool].Limits, opts.Limits
 	return registry.Limits{
 		Input:      cmp.Or(own.Input, shared.Input),
 		JSONDepth:  cmp.Or(own.JSONDepth, shared.JSONDepth),

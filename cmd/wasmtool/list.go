@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/internal/config/reload"
 	"github.com/wasmtool/wasmtool/internal/suggest"
 	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/registry"
@@ -84,7 +85,7 @@ func withoutRepeats(names []string) (once []string) {
 
 func runList(ctx context.Context, ui *console, flags config.Flags, show func(context.Context, *registry.Registry) error) error {
 	defer ui.hideStatus()
-	h, err := openHost(ctx, flags, newWiring(ui))
+	h, err := openHost(ctx, reload.Source{Flags: flags, Wiring: newWiring(ui)})
 	if err != nil {
 		return err
 	}

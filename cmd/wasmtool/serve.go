@@ -13,7 +13,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/adapter/mcpserver"
 	"github.com/wasmtool/wasmtool/internal/config"
-	"github.com/wasmtool/wasmtool/internal/reload"
+	"github.com/wasmtool/wasmtool/internal/config/reload"
 	"github.com/wasmtool/wasmtool/internal/text"
 )
 
@@ -62,21 +62,19 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	if endpoint == nil && isProtocolStream(f.audit.path) {
 		return errors.New("--audit: that is standard output, which carries the protocol; name a file, or /dev/stderr")
 	}
-	host, err := interruptible(ctx, func() (*reload.Host, error) {
-		return reload.Open(ctx, reload.Source{Flags: f.host, Wiring: newWiring(ui), Adjust: func(setup *config.Setup) error {
-			if err := endpoint.keepTokenFrom(setup.Options.Tools); err != nil {
-				return err
-			}
-			return f.audit.apply(ui, &setup.Options, append(setup.Files(), f.http.tokenFile)...)
-		}})
-	})
+	host, err := openSource(ctx, reload.Source{Flags: f.host, Wiring: newWiring(ui), Adjust: func(setup *config.Setup) error {
+		if err := endpoint.keepTokenFrom(setup.Options.Tools); err != nil {
+			return err
+		}
+		return f.audit.apply(ui, &setup.Options, append(setup.Files(), f.http.tokenFile)...)
+	}})
 	if err != nil {
 		return err
 	}
 	// Nothing is closed on the way out. Every answer and audit record is out by
 	// then, and closing would wait for a compile, which cannot be stopped.
 	server := mcpserver.New(host.Registry(), opts)
-	go host.Watch(ctx, server.Swap, opts.Logger, reloadCounter(opts.Metrics))
+	host.Watch(ctx, server.Swap, reloadReporter(opts.Logger, opts.Metrics))
 	if endpoint != nil {
 		return endpoint.serve(ctx, server, opts.Logger)
 	}
@@ -120,13 +118,17 @@ func serveStdio(ctx context.Context, ui *console, server *mcpserver.Server) erro
 	return exitFailed
 }
 
-func reloadCounter(metrics *prometheus.Registry) func(applied bool) {
+// reloadReporter returns what logs and counts each change, applied or refused.
+func reloadReporter(log *slog.Logger, metrics *prometheus.Registry) func(error) {
 	reloads := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "wasmtool_reloads_total", Help: "Changes to the config, a module or the catalog, by result.",
 	}, []string{"result"})
 	metrics.MustRegister(reloads)
 	results := map[bool]prometheus.Counter{true: reloads.WithLabelValues("applied"), false: reloads.WithLabelValues("refused")}
-	return func(applied bool) { results[applied].Inc() }
+	return func(err error) {
+		reload.Log(log, err)
+		results[err == nil].Inc()
+	}
 }
 
 // logWriter puts a text handler's lines on standard error.

@@ -10,9 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/examples/internal/exampletest"
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 	"github.com/wasmtool/wasmtool/sdk/go/toolhttp/toolhttptest"
@@ -95,12 +96,11 @@ func openRegistry(t *testing.T, server *httptest.Server) *registry.Registry {
 	must(os.Rename(module, filepath.Join(dir, "apiclient.wasm")))
 	must(os.WriteFile(filepath.Join(dir, "wasmtool.yaml"), source, 0o600))
 	must(os.WriteFile(filepath.Join(dir, "ca.pem"), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
-	setup, err := config.Build(t.Context(), config.Flags{Config: filepath.Join(dir, "wasmtool.yaml"), Timeout: "1m"},
-		config.Wiring{Engine: func(string) (registry.Engine, error) { return testenv.Engine(), nil }})
-	must(err)
-	setup.Options.CacheDir = testenv.CacheDir(t)
-	reg, err := registry.New(setup.Options)
-	must(err)
-	t.Cleanup(func() { must(errors.Join(reg.Close(), setup.Close())) })
-	return reg
+	host := exampletest.Open(t, filepath.Join(dir, "wasmtool.yaml"), func(opts *registry.Options) {
+		github := opts.Tools["github"]
+		github.Limits.Timeout = time.Minute // for a busy machine
+		opts.Tools["github"] = github
+	})
+	t.Cleanup(func() { must(host.Close()) })
+	return host.Registry()
 }

@@ -2,12 +2,11 @@ package main
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 	"testing/fstest"
 
 	"github.com/wasmtool/wasmtool/examples/internal/exampletest"
-	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/registry"
 )
 
 func TestSearchStaysInTheGrantedFolder(t *testing.T) {
@@ -19,8 +18,10 @@ func TestSearchStaysInTheGrantedFolder(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	settings := exampletest.Build(t, tree, "filesearch")
-	exampletest.Run(t, config.Flags{Config: settings, Modules: []string{"bare=" + filepath.Join(filepath.Dir(settings), "filesearch.wasm")}}, []exampletest.Step{
+	host := exampletest.Open(t, exampletest.Build(t, tree, "filesearch"), func(opts *registry.Options) {
+		opts.Tools["bare"] = registry.ToolSpec{ModuleFile: opts.Tools["files"].ModuleFile} // the same module with no grant
+	})
+	exampletest.Run(t, host, []exampletest.Step{
 		{Uses: "tool.files.grep", With: `{"pattern":"quota"}`, Want: `{"matches":[{"path":"guide/a.md","line":2,"text":"the quota is here"}],"truncated":false}`},
 		{Uses: "tool.files.find", With: `{"glob":"*.md"}`, Want: `{"paths":["guide/a.md"],"truncated":false}`},
 		{Uses: "tool.files.read", With: `{"path":"guide/a.md","lines":1}`, Want: `{"text":"first","totalLines":2}`},

@@ -19,23 +19,27 @@ import (
 // never looked for: a folder that someone else wrote must not grant itself access.
 const EnvFile = "WASMTOOL_CONFIG"
 
-// Wiring supplies the parts that depend on how the program was built and run.
+// Wiring supplies the parts that depend on how the program was built, and that
+// would bring cgo or a database driver into this package.
 type Wiring struct {
+	// Engine returns the engine that has one of the names in [Engines].
 	Engine func(name string) (registry.Engine, error)
 	// Catalog opens a file, or a URL for which [IsDatabaseURL] holds.
 	Catalog func(ctx context.Context, source string) (catalog.Reader, error)
 }
 
 // Setup is the options for a registry, with the files that they came from and
-// the resources behind their grants.
+// the resources behind their grants. Its owner closes it after the last registry
+// that was made from it.
 type Setup struct {
 	Options     registry.Options
 	ConfigFile  string // "" if there is none
 	CatalogFile string // likewise, and for a database
 
-	files   []hostFile
-	store   *kv.Store
-	closers []io.Closer
+	files     []hostFile // those that a reload watches
+	protected protected
+	store     *kv.Store
+	closers   []io.Closer
 }
 
 // Build reads the config, lays the flags over it and opens the catalog. It
@@ -49,17 +53,20 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 			return nil, err
 		}
 	}
-	// What the flags replace is still there for the next run to use.
+	// The files and secrets of a tool that a flag replaces stay protected, since
+	// the next run may use them.
 	replaceable, secrets := c.files(), c.secrets()
 	if err := flags.apply(c); err != nil {
 		return nil, err
 	}
 	s.CatalogFile = c.catalogFile()
 	s.files = append(c.files(), hostFile{what: "the config", path: s.ConfigFile})
-	if err := c.checkReach(slices.Concat(replaceable, s.files, processFiles(secrets))); err != nil {
-		return nil, err
+	s.protected = protected{slices.Concat(replaceable, s.files, processFiles(secrets), c.storeFiles()), secrets}
+	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget}
+	for name, tool := range c.Tools {
+		s.Options.Tools[name] = tool.ToolSpec
 	}
-	if err := c.checkVariables(secrets); err != nil {
+	if err := s.CheckGrants(); err != nil {
 		return nil, err
 	}
 	if err := s.open(ctx, c, wiring); err != nil {
@@ -69,8 +76,13 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 	return s, nil
 }
 
+// CheckGrants refuses a grant in Options through which a tool could read a secret
+// or the key-value store, or change a file that the host reads. Build has called
+// it; call it again after changing Options.
+func (s *Setup) CheckGrants() error { return s.protected.check(s.Options.Tools) }
+
+// open adds to Options the engine, the catalog and the grants' host functions.
 func (s *Setup) open(ctx context.Context, c *Config, wiring Wiring) (err error) {
-	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget}
 	if s.Options.Engine, err = wiring.Engine(c.Engine); err != nil {
 		return err
 	}

@@ -11,12 +11,19 @@ import (
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// hostFile is a file that no tool may change.
+// hostFile is a file of the host's that no tool may change.
 type hostFile struct {
-	what, path string
-	private    bool // nor read
+	what, path string // what names the file in an error
+	private    bool   // no tool may read it either
 }
 
+// protected is what a config's tools must not get at through their grants.
+type protected struct {
+	files   []hostFile
+	secrets []secret
+}
+
+// files lists the files that the config names. A path may be empty.
 func (c *Config) files() []hostFile {
 	files := []hostFile{{what: "the catalog", path: c.catalogFile()}}
 	for _, name := range slices.Sorted(maps.Keys(c.Tools)) {
@@ -26,21 +33,36 @@ func (c *Config) files() []hostFile {
 	return files
 }
 
-// checkReach refuses a file grant through which a tool could get at the host's files.
-func (c *Config) checkReach(protected []hostFile) error {
-	for _, name := range slices.Sorted(maps.Keys(c.Tools)) {
-		for _, mount := range c.Tools[name].Grants.Files {
-			for _, file := range slices.Concat(protected, c.storeFiles()) {
-				if err := file.checkReach(mount); err != nil {
-					return fmt.Errorf("tool %q: %w", name, err)
-				}
+// check refuses the first grant that would expose a protected file or a secret.
+func (p protected) check(tools map[string]registry.ToolSpec) error {
+	for _, name := range slices.Sorted(maps.Keys(tools)) {
+		if err := p.checkGrants(tools[name].Grants); err != nil {
+			return fmt.Errorf("tool %q: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (p protected) checkGrants(grants registry.Grants) error {
+	for _, mount := range grants.Files {
+		for _, file := range p.files {
+			if err := file.checkReach(mount); err != nil {
+				return err
+			}
+		}
+	}
+	for variable, content := range grants.Env {
+		for _, s := range p.secrets {
+			if kept := strings.TrimSpace(os.Getenv(s.env)); kept != "" && strings.TrimSpace(content) == kept {
+				return fmt.Errorf("the variable %s holds the secret for %s, which no tool may see; do not grant that variable", quote(variable), s.Host)
 			}
 		}
 	}
 	return nil
 }
 
-// storeFiles protects the store from other runs' tools too, once it exists.
+// storeFiles lists the key-value store's files. Once the store exists it is private
+// even if this config does not use it, since it holds the data of other runs.
 func (c *Config) storeFiles() []hostFile {
 	path, err := storePath()
 	if err != nil {
@@ -74,24 +96,11 @@ func (c *Config) secrets() (all []secret) {
 	return all
 }
 
-// processFiles is where Linux shows a process's variables and memory.
+// processFiles protects /proc, where Linux shows a process's environment and
+// memory, if there is a secret to find there.
 func processFiles(secrets []secret) []hostFile {
 	if _, err := os.Stat("/proc/self"); err != nil || len(secrets) == 0 {
 		return nil
 	}
 	return []hostFile{{"the secrets in this process's variables and memory", "/proc", true}}
-}
-
-// checkVariables refuses to hand a tool the variable that a secret is kept in.
-func (c *Config) checkVariables(secrets []secret) error {
-	for _, name := range slices.Sorted(maps.Keys(c.Tools)) {
-		for variable, content := range c.Tools[name].Grants.Env {
-			for _, s := range secrets {
-				if kept := strings.TrimSpace(os.Getenv(s.env)); kept != "" && strings.TrimSpace(content) == kept {
-					return fmt.Errorf("tool %q: the variable %s holds the secret for %s, which no tool may see; do not grant that variable", name, quote(variable), s.Host)
-				}
-			}
-		}
-	}
-	return nil
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// Tool is one tool. Its HTTP and key-value grants become host functions in [Build].
+// Tool is one entry under tools. Its HTTP and key-value grants are only settings
+// here: [Build] opens them and makes them host functions.
 type Tool struct {
 	registry.ToolSpec
 	http *httpGrant
@@ -25,7 +26,7 @@ func (c *Config) readTool(name, v value) error {
 	}
 	var spec Tool
 	err := v.fields(table{
-		"type":     into(&spec.Type, oneOf("wasm", "native", "mock")),
+		"type":     into(&spec.Type, oneOf(registry.TypeWasm, registry.TypeNative, registry.TypeMock)),
 		"module":   into(&spec.ModuleFile, value.path),
 		"sha256":   into(&spec.SHA256, scalar(parseDigest)),
 		"costUsd":  into(&spec.CostUSD, scalar(parsePrice)),
@@ -39,7 +40,7 @@ func (c *Config) readTool(name, v value) error {
 		return err
 	}
 	c.Tools[name.Value] = spec
-	if spec.Type == "native" || spec.Type == "mock" {
+	if spec.Type == registry.TypeNative || spec.Type == registry.TypeMock {
 		return v.each(func(key, _ value) error {
 			if slices.Contains(keysOfAnyType, key.Value) {
 				return nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/config"
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 )
@@ -28,18 +28,26 @@ func Build(t *testing.T, tree, name string) string {
 // Step is a call, with the start of its output or its error.
 type Step struct{ Uses, With, Want string }
 
-// Run starts a host as the command does, takes the steps and closes it.
-func Run(t *testing.T, flags config.Flags, steps ...Step) {
+// Open loads a config as an embedder does. The caller closes the host.
+func Open(t *testing.T, path string, adjust ...func(*registry.Options)) *config.Host {
 	t.Helper()
-	setup, err := config.Build(t.Context(), flags, config.Wiring{Engine: func(string) (registry.Engine, error) { return testenv.Engine(), nil }})
+	host, err := config.Open(t.Context(), path, config.Options{Adjust: func(opts *registry.Options) error {
+		opts.Engine, opts.CacheDir = testenv.Engine(), testenv.CacheDir(t)
+		for _, change := range adjust {
+			change(opts)
+		}
+		return nil
+	}})
 	check(t, err)
-	defer func() { check(t, setup.Close()) }()
-	setup.Options.CacheDir = testenv.CacheDir(t)
-	reg, err := registry.New(setup.Options)
-	check(t, err)
-	defer func() { check(t, reg.Close()) }()
+	return host
+}
+
+// Run takes the steps on a host, and closes it.
+func Run(t *testing.T, host *config.Host, steps ...Step) {
+	t.Helper()
+	defer func() { check(t, host.Close()) }()
 	for _, step := range steps {
-		output, _, err := reg.CallJSON(t.Context(), step.Uses, []byte(step.With))
+		output, _, err := host.Registry().CallJSON(t.Context(), step.Uses, []byte(step.With))
 		got := string(output)
 		if err != nil {
 			got = err.Error()

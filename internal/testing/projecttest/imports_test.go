@@ -33,12 +33,11 @@ var groups = []string{"internal/cli", "internal/sandbox", "internal/testing"}
 // ending in a slash stands for that folder and all below it. The rows follow the
 // map in docs/contributing.md, from the top down.
 var mayImport = map[string][]string{
-	"cmd":          {"internal/cli/", "config", "internal/config/", "internal/reload", "adapter/", "registry", "runtime/", "internal/sandbox/cache", "catalog/", leaves, "abi"},
+	"cmd":          {"internal/cli/", "config", "internal/config/", "adapter/", "registry", "runtime/", "internal/sandbox/cache", "catalog/", leaves, "abi"},
 	"internal/cli": {".", "internal/cli/", "registry", "runtime", "internal/sandbox/", "capability", "catalog", leaves, "abi"},
 
 	"config":          {"internal/config/", "registry", "catalog", "capability/", leaves, "abi"},
 	"internal/config": {"internal/config/", "registry", "catalog", "capability/", leaves, "abi"},
-	"internal/reload": {"internal/config/", "registry", "catalog", leaves},
 
 	"adapter":              {"registry", leaves, "abi"},
 	"adapter/eino":         {"adapter/functions", leaves},
@@ -72,7 +71,7 @@ var mayImport = map[string][]string{
 	"internal/testing":  {"internal/testing/", "internal/sandbox/", "runtime/", "catalog"},
 	"bench":             {"bench/", "internal/testing/", "adapter/", "config", "registry", "runtime/", "catalog/", "capability/", "sdk/", "abi"},
 	"examples":          {"sdk/", "abi"},
-	"examples/internal": {"internal/testing/", "config", "internal/config/", "registry"},
+	"examples/internal": {"internal/testing/", "config", "registry"},
 }
 
 // ruleFor returns the row of mayImport that a folder falls under, or "".
@@ -183,13 +182,21 @@ func TestImportsRunOneWay(t *testing.T) {
 // follows the imports of every file.
 func TestAnEmbedderGetsFewDependencies(t *testing.T) {
 	allowed := []string{"github.com/tetratelabs/wazero", "github.com/cespare/xxhash/v2", "golang.org/x/sys", "golang.org/x/text"}
-	all, reached := sources(t), []string{"registry"}
+	wantDependencies(t, "registry", allowed)
+	// Package config adds the YAML parser, and what the kv and http grants need.
+	wantDependencies(t, "config", append(allowed, "go.yaml.in/yaml/v3", "go.etcd.io/bbolt", "github.com/gofrs/flock", "golang.org/x/net"))
+}
+
+// wantDependencies fails if a package reaches a module that is not allowed.
+func wantDependencies(t *testing.T, root string, allowed []string) {
+	t.Helper()
+	all, reached := sources(t), []string{root}
 	for n := 0; n < len(reached); n++ {
 		for _, path := range importsOf(all[reached[n]]) {
 			if folder, ours := inProject(path); ours && !slices.Contains(reached, folder) {
 				reached = append(reached, folder)
 			} else if !ours && !isStandard(path) && !slices.ContainsFunc(allowed, func(module string) bool { return within(path, module) }) {
-				t.Errorf("registry reaches %s through %s", path, reached[n])
+				t.Errorf("%s reaches %s through %s", root, path, reached[n])
 			}
 		}
 	}

@@ -104,7 +104,7 @@ func TestGrantIsTakenAwayThoughTheModuleIsBroken(t *testing.T) {
 	s.open("tools:\n  a: {module: a.wasm, grants: {kv: true}}\n  b: {module: b.wasm}\n")
 	s.write("b.wasm", s.edition("2"))
 	s.reload(true)
-	s.host.closing.Wait() // which must leave the store open
+	s.host.retiring.Wait() // which must leave the store open
 	if got := s.answer("a.set", `{"key":"k","value":1}`); got != "{}" {
 		t.Fatal(got)
 	}
@@ -218,7 +218,7 @@ func TestReloadsUnderLoadFailNoCallAndKeepNothing(t *testing.T) {
 	}
 	stop.Store(true)
 	callers.Wait()
-	s.host.closing.Wait()
+	s.host.retiring.Wait()
 	for _, isGone := range gone {
 		s.eventually("an old generation is collected", func() bool { goruntime.GC(); return isGone() })
 	}

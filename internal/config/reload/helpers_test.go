@@ -3,7 +3,7 @@ package reload
 import (
 	"bytes"
 	"context"
-	"log/slog"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,7 +63,7 @@ func (s *site) open(config string) {
 	s.write("config.yaml", config)
 	s.host = must(Open(s.t.Context(), s.source()))
 	s.served = s.host.Registry()
-	s.t.Cleanup(s.host.Close)
+	s.t.Cleanup(func() { s.check(s.host.Close()) })
 }
 
 func (s *site) swap(next *registry.Registry) <-chan struct{} {
@@ -103,7 +103,7 @@ func (s *site) edition(n string) string {
 // reload is one step of Watch. It expects these problems, in order.
 func (s *site) reload(wantApplied bool, wantProblems ...string) {
 	s.t.Helper()
-	applied, problems := s.host.reload(s.t.Context(), look(s.host.current.stamps()), s.swap)
+	applied, problems := s.host.reload(s.t.Context(), s.host.current.versions().restat(), s.swap)
 	ok := applied == wantApplied && len(problems) == len(wantProblems)
 	for i := 0; ok && i < len(problems); i++ {
 		ok = strings.Contains(problems[i].Error(), wantProblems[i])
@@ -145,10 +145,10 @@ type logbook struct {
 	text strings.Builder
 }
 
-func (l *logbook) Write(p []byte) (int, error) {
+func (l *logbook) record(err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.text.Write(p)
+	fmt.Fprintln(&l.text, err)
 }
 
 func (l *logbook) count(part string) int {
@@ -159,8 +159,6 @@ func (l *logbook) count(part string) int {
 
 func (s *site) watch() *logbook {
 	log := &logbook{}
-	var watching sync.WaitGroup
-	watching.Go(func() { s.host.Watch(s.t.Context(), s.swap, slog.New(slog.NewTextHandler(log, nil)), func(bool) {}) })
-	s.t.Cleanup(watching.Wait)
+	s.host.Watch(s.t.Context(), s.swap, log.record)
 	return log
 }

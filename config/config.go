@@ -1,0 +1,117 @@
+// Package config runs the tools of a wasmtool.yaml in your own program, as the
+// wasmtool command does.
+//
+// [Open] reads the file and returns a [Host]. The host owns a
+// [registry.Registry] and all that stands behind the tools' grants: the catalog,
+// the key-value store and HTTP connections.
+//
+//	host, err := config.Open(ctx, "wasmtool.yaml", config.Options{})
+//	if err != nil { ... }
+//	defer host.Close()
+//	host.Watch(ctx, nil) // optional: follow changes to the files
+//	res, err := host.Call(ctx, registry.ToolCallRequest{Uses: "tool.notes.search"})
+//
+// # Checks
+//
+// Open refuses a grant through which a tool could read a secret or the key-value
+// store, or change the config, a module, the catalog or a trusted certificate.
+// Every reload is checked likewise, and so is whatever [Options.Adjust] adds.
+//
+// # Reloading
+//
+// A registry never changes. After [Host.Watch], a change to a file makes a new
+// registry, which is loaded before it takes over. Calls in flight finish on the
+// old one, and the host then closes it. A broken file is reported, and its last
+// good version stays in use.
+//
+// # Dependencies
+//
+// This package needs no cgo and no database driver. For a config that says
+// engine: wasmtime, or has its catalog in PostgreSQL, supply that part in [Options].
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/wasmtool/wasmtool/catalog"
+	internal "github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/internal/config/reload"
+	"github.com/wasmtool/wasmtool/registry"
+)
+
+// Options holds what a config file cannot say. The zero value suits any config
+// that uses the default engine and no database. Later releases may add fields.
+type Options struct {
+	// Adjust may change the registry's options, for instance to add an audit
+	// logger, steps, host functions or further tools. It is called by Open, and
+	// again whenever a reload reads the config, each time with new options whose
+	// Tools map is not nil. Calls to it never overlap. An error fails Open, or
+	// refuses that reload.
+	//
+	// It may not replace a catalog that the config reads from a file.
+	Adjust func(*registry.Options) error
+
+	// Engines holds the engines that the config's engine key may name, beside the
+	// built-in "wazero": {"wasmtime": wasmtime.Engine()}.
+	Engines map[string]registry.Engine
+
+	// DatabaseCatalog opens a catalog that the config gives as a postgres:// URL,
+	// usually by calling Open of package catalog/postgres. It is called whenever
+	// the config is read. If the reader is an [io.Closer], the host closes it
+	// when no registry uses it any more.
+	DatabaseCatalog func(ctx context.Context, url string) (catalog.Reader, error)
+
+	// OnReload hears what [Host.Watch] does: nil after a new registry has taken
+	// over, and the reason, once, for each change that is refused. Calls to it
+	// never overlap. If it is nil, both are logged to [log/slog.Default].
+	OnReload func(error)
+}
+
+// Open reads the config at path, with the modules and the catalog that it names.
+// Relative paths in the file start from its directory. Nothing is compiled yet,
+// and a module that will not load fails only its own calls.
+//
+// The context bounds the opening alone. The caller must close the host.
+func Open(ctx context.Context, path string, opts Options) (*Host, error) {
+	if path == "" {
+		return nil, errors.New("config: the path is empty; name a file, such as wasmtool.yaml")
+	}
+	opts.Engines = maps.Clone(opts.Engines)
+	host, err := reload.Open(ctx, reload.Source{
+		Flags:  internal.Flags{Config: path},
+		Wiring: internal.Wiring{Engine: opts.engine, Catalog: opts.openCatalog},
+		Adjust: opts.adjust,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Host{host: host, onReload: opts.OnReload}, nil
+}
+
+func (o *Options) adjust(setup *internal.Setup) error {
+	if o.Adjust == nil {
+		return nil
+	}
+	return o.Adjust(&setup.Options)
+}
+
+func (o *Options) engine(name string) (registry.Engine, error) {
+	engine := o.Engines[name]
+	if engine == nil && name != internal.Engines[0] {
+		return nil, fmt.Errorf("the config asks for the engine %s, which this program does not supply; remove the engine key, or set config.Options.Engines[%[1]q] to the Engine() of package runtime/%[1]s", name)
+	}
+	return engine, nil
+}
+
+func (o *Options) openCatalog(ctx context.Context, source string) (catalog.Reader, error) {
+	switch {
+	case !internal.IsDatabaseURL(source):
+		return catalog.Load(ctx, source)
+	case o.DatabaseCatalog == nil: // the URL is not shown, since it may hold a password
+		return nil, errors.New("the config's catalog is in PostgreSQL, which this program cannot open; name a catalog file, or set config.Options.DatabaseCatalog to a function that calls Open of package catalog/postgres")
+	}
+	return o.DatabaseCatalog(ctx, source)
+}

@@ -1,0 +1,163 @@
+package reload
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/internal/rule"
+	"github.com/wasmtool/wasmtool/registry"
+)
+
+// sharedSetup is one reading of the config, with the key-value store and the
+// connections that it opened. A new module or catalog does not need a new setup,
+// so several generations may share one. The last to release it closes it.
+type sharedSetup struct {
+	*config.Setup
+	configFiles fileVersions // the config, and the secrets and certificates that it names
+	refs        atomic.Int32
+}
+
+func (s *sharedSetup) release() error {
+	if s.refs.Add(-1) > 0 {
+		return nil
+	}
+	return s.Close()
+}
+
+// loadedFile is what was read from a file, and the version that it was read from.
+type loadedFile[T any] struct {
+	path    string
+	version fileVersion
+	content T
+}
+
+// generation is one registry with all that it was made from. Keeping the modules
+// and the catalog lets the next generation reuse those that did not change, and
+// fall back on those that were replaced by broken files.
+type generation struct {
+	setup    *sharedSetup
+	modules  map[string]loadedFile[[]byte] // by tool; without content if the file could not be read
+	catalog  loadedFile[catalog.Reader]    // without a path unless it came from a file
+	registry *registry.Registry
+	kept     []string // the tools that it shares with the generation before
+}
+
+// versions returns every file that the generation was made from.
+func (g *generation) versions() fileVersions {
+	all := maps.Clone(g.setup.configFiles)
+	for _, module := range g.modules {
+		all[module.path] = module.version
+	}
+	if g.catalog.path != "" {
+		all[g.catalog.path] = g.catalog.version
+	}
+	return all
+}
+
+// options returns the registry's options. They give each module as bytes, so that
+// a later write to its file cannot reach a tool that has yet to load.
+func (g *generation) options() registry.Options {
+	opts := g.setup.Options
+	opts.Tools, opts.Catalog = maps.Clone(opts.Tools), g.catalog.content
+	for name, module := range g.modules {
+		if spec := opts.Tools[name]; module.content != nil {
+			spec.Module, spec.ModuleFile = module.content, ""
+			opts.Tools[name] = spec
+		}
+	}
+	return opts
+}
+
+// open makes the registry, derived from old's where it can be. If it succeeds,
+// the caller must call close.
+func (g *generation) open(old *generation) (err error) {
+	opts := g.options()
+	if old.registry != nil && sameRuntime(&opts, &old.setup.Options) {
+		g.kept = g.unchangedTools(old)
+		g.registry, err = old.registry.Derive(opts, g.kept...)
+	} else {
+		g.registry, err = registry.New(opts)
+	}
+	if err == nil {
+		g.setup.refs.Add(1)
+	}
+	return err
+}
+
+// close waits for the calls in flight, and only then releases what they may use.
+func (g *generation) close() error {
+	return errors.Join(g.registry.Close(), g.setup.release())
+}
+
+// sameRuntime reports whether two registries can share a budget and compiled code.
+func sameRuntime(a, b *registry.Options) bool {
+	return a.Budget == b.Budget && reflect.TypeOf(a.Engine) == reflect.TypeOf(b.Engine)
+}
+
+// sameCatalog reports whether both generations read the very same catalog.
+func (g *generation) sameCatalog(old *generation) bool {
+	if g.setup == old.setup && g.catalog.path == "" {
+		return true
+	}
+	// An embedder's own reader may be of a type on which == panics.
+	reader := g.catalog.content
+	return (reader == nil || reflect.ValueOf(reader).Comparable()) && reader == old.catalog.content
+}
+
+// unchangedTools lists the tools that can carry on from old, with their warm
+// instances and, if they are stateful, their state.
+func (g *generation) unchangedTools(old *generation) (names []string) {
+	now, before := g.options(), old.options()
+	if now.Limits != before.Limits {
+		return nil
+	}
+	sameCatalog := g.sameCatalog(old)
+	if names = []string{rule.NativeTool}; sameCatalog {
+		names = append(names, rule.CatalogTool)
+	}
+	for name, spec := range now.Tools {
+		// A granted path may lead to another directory by now, so a new config opens it again.
+		reopens := g.setup != old.setup && len(spec.Grants.Files) > 0 && !spec.Stateful
+		// Host functions compare equal only within one setup, so a tool is never
+		// kept past the store and the connections that its functions use.
+		if !reopens && reflect.DeepEqual(spec, before.Tools[name]) && (sameCatalog || spec.Grants.Catalog == nil) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// sameAs reports whether serving g in place of old would change nothing.
+func (g *generation) sameAs(old *generation) bool {
+	sameModule := func(a, b loadedFile[[]byte]) bool { return bytes.Equal(a.content, b.content) }
+	return g.setup == old.setup && g.sameCatalog(old) && maps.EqualFunc(g.modules, old.modules, sameModule)
+}
+
+// brokenSince loads the tools that changed. It returns, by name, the errors of
+// those that work in old and no longer do.
+func (g *generation) brokenSince(ctx context.Context, old *generation) map[string]error {
+	names := slices.DeleteFunc(g.registry.Tools(), func(name string) bool { return slices.Contains(g.kept, name) })
+	failures := make([]error, len(names))
+	var loading sync.WaitGroup
+	for i, name := range names {
+		loading.Go(func() { _, failures[i] = g.registry.Describe(ctx, name) })
+	}
+	loading.Wait()
+	broken := map[string]error{}
+	for i, name := range names {
+		if failures[i] != nil && slices.Contains(old.registry.Tools(), name) {
+			if _, err := old.registry.Describe(ctx, name); err == nil {
+				broken[name] = failures[i]
+			}
+		}
+	}
+	return broken
+}

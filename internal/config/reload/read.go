@@ -1,0 +1,105 @@
+package reload
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/registry"
+)
+
+// read returns a generation of the files as they are, without its registry.
+func (l *loader) read(ctx context.Context, setup *sharedSetup) (_ *generation, err error) {
+	next := &generation{setup: setup}
+	if !l.source.LazyModules {
+		if next.modules, err = l.readModules(&setup.Options); err != nil {
+			return nil, err
+		}
+	}
+	if next.catalog.content = setup.Options.Catalog; setup.CatalogFile != "" {
+		next.catalog, err = l.readCatalog(ctx, setup.CatalogFile)
+	}
+	return next, err
+}
+
+// readModules reads the module file of each tool that has one.
+func (l *loader) readModules(opts *registry.Options) (map[string]loadedFile[[]byte], error) {
+	// A registry checks that no tool can write to a module file. The one that
+	// serves gets bytes in place of paths, so a throwaway one does that check.
+	checked, err := registry.New(*opts)
+	if err != nil {
+		return nil, err
+	}
+	_ = checked.Close() // it has loaded nothing
+
+	modules := map[string]loadedFile[[]byte]{}
+	for name, spec := range opts.Tools {
+		if spec.ModuleFile != "" {
+			limit := registry.Limits{Module: cmp.Or(spec.Limits.Module, opts.Limits.Module)}.WithDefaults().Module
+			modules[name] = readModule(spec.ModuleFile, limit, l.old.modules[name])
+		}
+	}
+	return modules, nil
+}
+
+// readModule leaves the content out if it cannot be read. The registry then
+// tries the file itself, and says what is wrong.
+func readModule(path string, limit int64, last loadedFile[[]byte]) loadedFile[[]byte] {
+	module := loadedFile[[]byte]{path: path, version: statFile(path)}
+	if last.content != nil && last.path == path && last.version.equal(module.version) {
+		return last
+	}
+	if module.version.checkReadable() != nil || module.version.info.Size() > limit {
+		return module
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return module
+	}
+	defer func() { _ = file.Close() }()
+	content := make([]byte, module.version.info.Size())
+	if _, err := io.ReadFull(file, content); err == nil {
+		module.content = content
+	}
+	if bytes.Equal(module.content, last.content) {
+		module.content = last.content // one copy is enough
+	}
+	return module
+}
+
+// readCatalog reads a file only if it changed, and falls back on its last good version.
+func (l *loader) readCatalog(ctx context.Context, path string) (file loadedFile[catalog.Reader], err error) {
+	if file, read := l.catalogs[path]; read {
+		return file, nil
+	}
+	file = loadedFile[catalog.Reader]{path: path, version: statFile(path)}
+	if last := l.old.catalog; last.path != path {
+		file.content, err = l.source.Wiring.Catalog(ctx, path)
+	} else if last.version.equal(file.version) {
+		file = last
+	} else if file.content, err = l.rereadCatalog(ctx, file); err != nil {
+		l.refused = append(l.refused, err)
+		file, err = last, nil
+	}
+	if err == nil {
+		l.catalogs[path] = file
+	}
+	return file, err
+}
+
+// rereadCatalog reads a catalog that changed, and refuses one that is still being written.
+func (l *loader) rereadCatalog(ctx context.Context, file loadedFile[catalog.Reader]) (catalog.Reader, error) {
+	if err := file.version.checkReadable(); err != nil {
+		return nil, fmt.Errorf("catalog %s: %w", file.path, err)
+	}
+	reader, err := l.source.Wiring.Catalog(ctx, file.path)
+	// After a rename the file that was open is still whole.
+	if after := statFile(file.path); err == nil && os.SameFile(after.info, file.version.info) && !after.equal(file.version) {
+		return nil, fmt.Errorf("catalog %s: %w", file.path, errChangedWhileRead)
+	}
+	return reader, err
+}
