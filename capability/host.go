@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
 // Host makes a Go function the host function "host.<name>", which a tool can
@@ -52,11 +53,8 @@ func refusal(name string, err error) error {
 }
 
 func encodeReply(name string, out any) ([]byte, error) {
-	var reply bytes.Buffer
-	encoder := json.NewEncoder(&reply)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(out)
-	switch text := bytes.TrimSpace(reply.Bytes()); {
+	text, err := jsonscan.AppendValue(nil, out)
+	switch {
 	case err == nil && string(text) == "null":
 		return nil, nil
 	case err == nil && text[0] == '{':

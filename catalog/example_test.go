@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
@@ -25,6 +26,16 @@ func ExampleLoad() {
 	// Output:
 	// 1843 gateway upstream <*> connection refused, retrying in <*> ms
 	// 976 orders dial tcp <*>:5432: connect: connection refused
+}
+
+func ExampleRead() {
+	source := strings.NewReader(`[{"id": "p1", "template": "disk <*> is full", "count": 3}]`)
+	index, err := catalog.Read(context.Background(), source)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(index.Len(), "pattern")
+	// Output: 1 pattern
 }
 
 // A guest whose grant is narrowed to one service sees no other.

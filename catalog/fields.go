@@ -1,23 +1,20 @@
 package catalog
 
 import (
-	"errors"
 	"fmt"
-	"time"
+
+	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
 // pattern reads one pattern into the store. Its key, if it has one, only serves
 // to name it in a message: its own id counts.
 func (p *parser) pattern(key []byte) error {
-	if p.peek() != '{' && key == nil {
+	if !p.at("{") && key == nil {
 		return p.unexpected("a pattern, which is an object with an id")
 	}
 	d := &p.draft
 	d.reset(p.line())
-	var seen uint
-	err := p.record(func() error {
-		return p.uncheckedMembers(func(name []byte) error { return p.field(name, &seen) })
-	})
+	err := p.fields(p.field)
 	switch {
 	case err != nil:
 	case len(d.id) == 0:
@@ -40,119 +37,52 @@ func (p *parser) pattern(key []byte) error {
 	return fmt.Errorf("pattern %s: %w", quote(string(key)), err)
 }
 
-// The fields of a pattern that are kept, after those that are labels.
-const (
-	idField = iota + labelCount
-	templateField
-	tagsField
-	countField
-	baselineField
-	firstSeenField
-	lastSeenField
-	ignoredField
-)
-
-func fieldNamed(name []byte) label {
-	switch string(name) {
+// field reads one member of a pattern into the draft. Unknown keys are ignored.
+func (p *parser) field(key, value []byte) (err error) {
+	switch d := &p.draft; string(key) {
 	case "id":
-		return idField
+		err = readName(&d.id, value)
 	case "template":
-		return templateField
-	case "tags":
-		return tagsField
-	case "count":
-		return countField
-	case "baseline_frequency":
-		return baselineField
-	case "first_seen":
-		return firstSeenField
-	case "last_seen":
-		return lastSeenField
+		err = readName(&d.template, value)
 	case "org_id":
-		return orgLabel
+		err = readName(&d.labels[orgLabel], value)
 	case "service":
-		return serviceLabel
+		err = readName(&d.labels[serviceLabel], value)
 	case "source":
-		return sourceLabel
+		err = readName(&d.labels[sourceLabel], value)
 	case "rule_name":
-		return ruleLabel
+		err = readName(&d.labels[ruleLabel], value)
 	case "verdict":
-		return verdictLabel
-	default:
-		return ignoredField
+		err = readName(&d.labels[verdictLabel], value)
+	case "tags":
+		err = p.tags(value)
+	case "count":
+		err = readNumber(&d.count, value, parseWhole)
+	case "baseline_frequency":
+		err = readNumber(&d.baseline, value, parseFloat)
+	case "first_seen":
+		err = readTime(&d.firstSeen, value)
+	case "last_seen":
+		err = readTime(&d.lastSeen, value)
 	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	return nil
 }
 
-// field reads one member of a pattern. seen has a bit for each field so far,
-// which finds a duplicate key sooner than hashing would.
-func (p *parser) field(name []byte, seen *uint) error {
-	field := fieldNamed(name)
-	if field == ignoredField {
-		if err := p.claim(name); err != nil {
-			return err
+func (p *parser) tags(list []byte) error {
+	if list[0] != '[' {
+		return mismatch("a list", list)
+	}
+	p.tagSpans = jsonscan.Spans(p.tagSpans, list)
+	for _, span := range p.tagSpans[1:] {
+		if value := span.In(list); value[0] == '"' {
+			p.draft.addTag(jsonscan.Unquote(value))
+		} else if !isNull(value) {
+			p.pos += int(span.Start)
+			return mismatch("a string", value)
 		}
-		return p.skip()
-	}
-	if *seen&(1<<field) != 0 {
-		return duplicateKey(name)
-	}
-	*seen |= 1 << field
-	if p.null() {
-		return nil
-	}
-	err := p.value(field)
-	if err != nil && !errors.Is(err, errCutOff) {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return err
-}
-
-func (p *parser) value(field label) error {
-	switch d := &p.draft; field {
-	case idField:
-		return p.name(&d.id)
-	case templateField:
-		return p.name(&d.template)
-	case tagsField:
-		return p.elements(p.tag)
-	case countField:
-		return readNumber(p, &d.count, parseWhole)
-	case baselineField:
-		return readNumber(p, &d.baseline, parseFloat)
-	case firstSeenField:
-		return p.time(&d.firstSeen)
-	case lastSeenField:
-		return p.time(&d.lastSeen)
-	default:
-		return p.name(&d.labels[field])
-	}
-}
-
-func readNumber[T any](p *parser, into *T, parse func([]byte) (T, error)) error {
-	number, err := p.numeral()
-	if err == nil {
-		*into, err = parse(number)
-	}
-	return err
-}
-
-func (p *parser) tag() error {
-	if p.null() {
-		return nil
-	}
-	tag, err := p.text()
-	p.draft.addTag(tag)
-	return err
-}
-
-func (p *parser) time(into *time.Time) error {
-	text, err := p.text()
-	if err != nil || len(text) == 0 {
-		return err
-	}
-	var ok bool
-	if *into, ok = parseTime(text); !ok {
-		return fmt.Errorf("%s is not an RFC 3339 time with a zone, such as 2026-03-01T12:00:00Z", quote(string(text)))
 	}
 	return nil
 }
@@ -163,20 +93,17 @@ func (p *parser) service(name []byte) error {
 	}
 	service := Service{Name: string(name), Listed: true}
 	var org []byte
-	field := func(key []byte) error {
-		switch {
-		case p.null():
-			return nil
-		case string(key) == "first_seen":
-			return p.time(&service.FirstSeen)
-		case string(key) == "org_id":
-			return p.name(&org)
-		default:
-			return p.skip()
+	field := func(key, value []byte) error {
+		switch string(key) {
+		case "first_seen":
+			return readTime(&service.FirstSeen, value)
+		case "org_id":
+			return readName(&org, value)
 		}
+		return nil
 	}
-	if !p.null() {
-		if err := p.record(func() error { return p.members(field) }); err != nil {
+	if !p.accept("null") {
+		if err := p.fields(field); err != nil {
 			return fmt.Errorf("service %s: %w", quote(service.Name), err)
 		}
 	}

@@ -28,7 +28,7 @@ func TestRepliesHoldStoredValues(t *testing.T) {
 	index := load(t, `[{"id":"a","template":"<*> \"é\ud83d\ude00\ud83d\"\\\n","service":"Orders","source":"f","rule_name":"r",
 		"verdict":"spike","tags":["x",null,""],"count":9007199254740993,"baseline_frequency":0.0005,"samples":["secret"],"org_id":"o",
 		"first_seen":"2026-01-02T09:00:00+07:00","last_seen":"2026-01-02T03:00:00.5Z"}, {"id":"b","verdict":""}]`)
-	full := `{"id":"a","template":"<*> \"é😀` + "\uFFFD" + `\"\\\u000a","service":"Orders","source":"f","rule_name":"r","verdict":"spike","tags":["x",""],` +
+	full := `{"id":"a","template":"<*> \"é😀` + "\uFFFD" + `\"\\\n","service":"Orders","source":"f","rule_name":"r","verdict":"spike","tags":["x",""],` +
 		`"count":9007199254740993,"baseline":0.0005,"first_seen":"2026-01-02T02:00:00Z","last_seen":"2026-01-02T03:00:00.5Z"}`
 	bare := `{"id":"b","template":"","count":0,"baseline":0,"first_seen":"0001-01-01T00:00:00Z","last_seen":"0001-01-01T00:00:00Z"}`
 	equal(t, ask(t, index, everything, "search", `{}`), `{"total_matched":2,"patterns":[`+full+`,`+bare+`]}`)

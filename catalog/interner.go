@@ -71,14 +71,3 @@ func withRoom[T any](s []T, n int) []T {
 	}
 	return append(make([]T, 0, 2*len(s)+n), s...)
 }
-
-// reset forgets every string, in a time that does not depend on their number.
-func (t *interner) reset() {
-	switch {
-	case len(t.slots) > minSlots:
-		*t = interner{}
-	case t.len() > 0:
-		clear(t.slots)
-		t.text, t.starts = t.text[:1], t.starts[:1]
-	}
-}

@@ -1,7 +1,7 @@
 package catalog
 
 import (
-	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
+	"github.com/wasmtool/wasmtool/internal/text"
 )
 
 // The limits of a catalog file. The first keeps every offset within 32 bits.
@@ -23,15 +23,15 @@ const (
 
 var errLargeFile = fmt.Errorf("the file is over the limit of %d GiB; split it, or keep the catalog in a database", maxFileBytes>>30)
 
-// LoadOption changes how [Load] works.
+// LoadOption changes how [Load] or [Read] works.
 type LoadOption func(*loadOptions)
 
 type loadOptions struct {
 	progress func(read, size int64)
 }
 
-// WithProgress has Load report, on the calling goroutine, how many bytes of the
-// file it has read. The size is 0 if unknown, as for a pipe. Indexing follows
+// WithProgress has a load report, on the calling goroutine, how many bytes of the
+// file it has read. The size is 0 if unknown, as for a pipe or a reader. Indexing follows
 // the last report.
 func WithProgress(report func(read, size int64)) LoadOption {
 	return func(o *loadOptions) { o.progress = report }
@@ -43,11 +43,7 @@ func WithProgress(report func(read, size int64)) LoadOption {
 // refused whole, with an error that names it and the place. If ctx ends first,
 // the error wraps that of ctx.
 func Load(ctx context.Context, path string, options ...LoadOption) (*Index, error) {
-	var o loadOptions
-	for _, option := range options {
-		option(&o)
-	}
-	index, err := loadFile(ctx, path, o)
+	index, err := loadFile(ctx, path, applyOptions(options))
 	if err == nil {
 		return index, nil
 	}
@@ -57,6 +53,25 @@ func Load(ctx context.Context, path string, options ...LoadOption) (*Index, erro
 		err = pathErr.Err // or the path would be named twice
 	}
 	return nil, fmt.Errorf("catalog %s: %w", path, err)
+}
+
+// Read is like [Load] for a catalog that is not a file of its own, such as an
+// embedded or a compressed one. It reads r to its end and does not close it. The
+// end of ctx is noticed between reads, so a caller whose r can block must
+// unblock it, as the body of an HTTP request with the same context does.
+func Read(ctx context.Context, r io.Reader, options ...LoadOption) (*Index, error) {
+	index, err := read(ctx, &meteredReader{ctx: ctx, source: r, report: applyOptions(options).progress})
+	if err != nil {
+		return nil, fmt.Errorf("catalog: %w", cmp.Or(ctx.Err(), err))
+	}
+	return index, nil
+}
+
+func applyOptions(options []LoadOption) (o loadOptions) {
+	for _, option := range options {
+		option(&o)
+	}
+	return o
 }
 
 func loadFile(ctx context.Context, path string, o loadOptions) (*Index, error) {
@@ -107,40 +122,13 @@ func open(ctx context.Context, path string) (*os.File, error) {
 }
 
 func read(ctx context.Context, source io.Reader) (*Index, error) {
-	text, err := asUTF8(ctx, source)
-	if err != nil {
-		return nil, err
-	}
-	p := &parser{scanner: scanner{source: text}, store: &store{}}
+	// Text can grow on its way to UTF-8, so the size limit applies once more.
+	decoded := &meteredReader{ctx: ctx, source: text.NewReader(source)}
+	p := &parser{stream: stream{source: decoded}, store: &store{}}
 	if err := p.parse(); err != nil {
 		return nil, err
 	}
 	return newIndex(ctx, p.store, p.listed)
-}
-
-// asUTF8 knows UTF-16 by its byte-order mark or, since JSON starts with an ASCII
-// character, by a zero byte. The mark itself is left to the parser.
-func asUTF8(ctx context.Context, source io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(source)
-	head, err := buffered.Peek(4)
-	if errors.Is(err, io.EOF) {
-		return buffered, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var order unicode.Endianness
-	switch {
-	case string(head[:2]) == "\x1f\x8b":
-		return nil, errors.New("the file is compressed with gzip; unpack it first")
-	case string(head[:2]) == "\xff\xfe", head[0] != 0 && head[1] == 0:
-		order = unicode.LittleEndian
-	case string(head[:2]) == "\xfe\xff", head[0] == 0 && head[1] != 0:
-		order = unicode.BigEndian
-	default:
-		return buffered, nil
-	}
-	// Text can grow on its way to UTF-8, so the limit applies once more.
-	return &meteredReader{ctx: ctx, source: unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Reader(buffered)}, nil
 }
 
 // meteredReader reports progress, and stops at the size limit or with its context.

@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"unicode/utf16"
 
 	"github.com/wasmtool/wasmtool/catalog"
@@ -100,6 +102,9 @@ func TestFaultsAreNamedWithTheirPlace(t *testing.T) {
 		{`[{"id":"a","template":"C:\Users"}]`, "bad escape"},
 		{"[{\"id\":\"a\",\"template\":\"caf\xe9\"}]", "save the file as UTF-8"},
 		{`{"patterns":{},"services":{"s":{"first_seen":"today"}}}`, `service "s": "today" is not`},
+		{"[{\"id\":\"a\",\n\"tags\":[\"x\",\n1]}]", `line 3, column 1: pattern "a": tags: expected a string, found a number`},
+		{"[{\"id\":\"a\",\n}]", `line 2, column 1: pattern "a": JSON allows no comma before '}'`},
+		{"[{\"id\":\"a\n\"}]", `line 1, column 10: a string holds a raw '\n'`},
 		{`[{"id":"a"},]`, "no comma before ']'"},
 		{"// exported\n[]", "starts with a comment"},
 		{document + document, "expected the end of the file"},
@@ -116,6 +121,28 @@ func TestEveryCutIsNoticed(t *testing.T) {
 	whole := strings.Replace(document, `"id":"7"`, `"id":"\u0037","x":[true,false,null,-1.5e3],"tags":null`, 1)
 	for end := 1; end < len(whole); end++ {
 		wantRefusal(t, writeFile(t, whole[:end]), "cut off")
+	}
+}
+
+// The file is read in pieces, and a piece may end inside any token.
+func TestAPatternMayStraddleTwoReads(t *testing.T) {
+	const firstRead = 128 << 10
+	body := `"version":1.0,"x":[true,-1.5e3],"patterns":{"\u0061":` + patternA + `,"7":{"id":"\u0037","x":[false,null]}}}`
+	want := ask(t, load(t, document), everything, "search", `{}`)
+	for inFirst := range len(body) {
+		index, err := catalog.Read(t.Context(), strings.NewReader(`{"services":{},`+strings.Repeat(" ", firstRead-len(`{"services":{},`)-inFirst)+body))
+		if err != nil {
+			t.Fatalf("split after %q: %v", body[:inFirst], err)
+		}
+		equal(t, ask(t, index, everything, "search", `{}`), want)
+	}
+}
+
+// JSON Lines that break off between two patterns would pass for a whole catalog.
+func TestReadReportsAReaderThatFails(t *testing.T) {
+	broken := io.MultiReader(strings.NewReader(patternA+"\n"), iotest.ErrReader(io.ErrUnexpectedEOF))
+	if _, err := catalog.Read(t.Context(), broken); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -3,6 +3,8 @@ package catalog
 import (
 	"errors"
 	"fmt"
+
+	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
 const formatVersion = 1
@@ -10,33 +12,39 @@ const formatVersion = 1
 var errNotCatalog = errors.New(`this is not a pattern catalog: expected {"version": 1, "patterns": {...}}, ` +
 	`a JSON list of patterns, or one pattern on each line`)
 
-// parser reads the three forms of a catalog file.
+// parser reads the three forms of a catalog file into a store: a document, a
+// list of patterns, or JSON Lines.
 type parser struct {
-	scanner
-	store  *store
-	listed []Service
-	draft  draft
+	stream
+	store    *store
+	listed   []Service // from the document's "services"
+	draft    draft
+	tagSpans []jsonscan.Span
 }
 
 func (p *parser) parse() error {
+	if p.at("\x1f\x8b") {
+		return errors.New("the file is compressed with gzip; unpack it first")
+	}
 	if err := p.file(); err != nil {
-		return fmt.Errorf("line %d, column %d: %w", p.line(), p.offset()-p.lineStart+1, err)
+		line := p.line()
+		return fmt.Errorf("line %d, column %d: %w", line, p.offset()-p.lineStart+1, err)
 	}
 	return nil
 }
 
 func (p *parser) file() (err error) {
 	p.skipByteOrderMarks()
-	switch c := p.peek(); {
-	case c == '[':
+	switch {
+	case p.at("["):
 		err = p.patterns()
-	case c == '{':
+	case p.at("{"):
 		err = p.objects()
 	case p.atEnd():
 		return errors.New("the file is empty; a catalog without patterns is written []")
-	case p.pos == len(p.buf):
+	case len(p.peek()) == 0:
 		return p.stopped()
-	case c == '/' || c == '#' || c == '`':
+	case p.at("/") || p.at("#") || p.at("`"):
 		return fmt.Errorf("%w; it starts with a comment or a code fence, which JSON does not allow", errNotCatalog)
 	default:
 		return errNotCatalog
@@ -49,67 +57,46 @@ func (p *parser) file() (err error) {
 
 // skipByteOrderMarks also serves between lines, where joining files leaves them.
 func (p *parser) skipByteOrderMarks() {
-	for p.word("\uFEFF") {
+	for p.accept("\uFEFF") {
+		p.line()
 		p.lineStart = p.offset()
 	}
 }
 
-// outline is what the keys of a file's first object say about the file.
-type outline struct {
-	patterns bool // it has the key "patterns"
-	pattern  bool // it has an id or a template
-	header   bool // it has a version or services
-	foreign  bool // it has some other key
-}
-
-// objects reads a file that starts with an object: a document, or JSON Lines.
+// objects reads a file that starts with an object. The keys of that object tell
+// a document from JSON Lines.
 func (p *parser) objects() error {
-	first, err := p.lookAhead()
-	switch {
-	case err != nil:
+	if jsonscan.Field(p.buf[p.pos:], "patterns") != nil {
+		return p.document() // the usual case, which needs no reading ahead
+	}
+	first, err := p.value()
+	var patterns, pattern, header, foreign bool
+	for key := range jsonscan.Members(first) {
+		switch string(key) {
+		case "patterns":
+			patterns = true
+		case "id", "template":
+			pattern = true
+		case "version", "services":
+			header = true
+		case "updated_at":
+		default:
+			foreign = true
+		}
+	}
+	// In an object too large for a pattern, "patterns" may yet follow.
+	if patterns = patterns || errors.Is(err, errLargeRecord) && !pattern; err != nil && !patterns {
 		return err
-	case first.pattern && !first.patterns:
+	}
+	p.pos -= len(first)
+	switch {
+	case pattern && !patterns:
 		return p.lines()
-	case first.patterns || first.header && !first.foreign:
+	case patterns || header && !foreign:
 		return p.document()
 	default:
 		return errNotCatalog
 	}
-}
-
-// lookAhead outlines the first object and returns to its start.
-func (p *parser) lookAhead() (first outline, err error) {
-	errKnown := errors.New("the form is known")
-	start, newlines, lineStart := p.pos, p.newlines, p.lineStart
-	p.rewindable = true
-	err = p.record(func() error {
-		return p.members(func(key []byte) error {
-			switch string(key) {
-			case "patterns":
-				first.patterns = true
-				return errKnown
-			case "id", "template":
-				first.pattern = true
-			case "version", "services":
-				first.header = true
-			case "updated_at":
-			default:
-				first.foreign = true
-			}
-			return p.skip()
-		})
-	})
-	if errors.Is(err, errLargeRecord) && !first.pattern {
-		// Too large for a pattern, so "patterns" may yet follow.
-		first.patterns = true
-		if errors.Is(p.err, errLargeRecord) {
-			p.err = nil
-		}
-	} else if err != nil && !errors.Is(err, errKnown) {
-		return first, err
-	}
-	p.pos, p.newlines, p.lineStart, p.depth, p.rewindable = start, newlines, lineStart, 0, false
-	return first, nil
 }
 
 func (p *parser) lines() error {
@@ -134,20 +121,24 @@ func (p *parser) document() error {
 		case "services":
 			read = func() error { return p.members(p.service) }
 		}
-		if p.null() {
+		if p.accept("null") {
 			return nil
 		}
 		return read()
 	})
 	if err == nil && !recognised && p.offset() > maxRecordBytes {
-		return errNotCatalog // lookAhead could not see this far
+		return errNotCatalog // objects could not see this far
 	}
 	return err
 }
 
 func (p *parser) version() error {
 	var written []byte
-	if err := p.name(&written); err != nil {
+	value, err := p.value()
+	if err == nil {
+		err = readName(&written, value)
+	}
+	if err != nil {
 		return fmt.Errorf("version: %w", err)
 	}
 	if isNumber(written) {
@@ -159,10 +150,10 @@ func (p *parser) version() error {
 }
 
 func (p *parser) patterns() error {
-	switch p.peek() {
-	case '[':
+	switch {
+	case p.at("["):
 		return p.elements(func() error { return p.pattern(nil) })
-	case '{':
+	case p.at("{"):
 		return p.members(p.pattern)
 	default:
 		return p.unexpected("an object or list of patterns")

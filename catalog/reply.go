@@ -4,14 +4,15 @@ import (
 	"math"
 	"strconv"
 	"time"
-	"unicode/utf8"
+
+	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
 // appendPattern writes a pattern just as pattern_search outputs it, so that a
 // guest can pass it on without parsing it.
 func appendPattern(dst []byte, p *Pattern) []byte {
-	dst = appendString(append(dst, `{"id":`...), p.ID)
-	dst = appendString(append(dst, `,"template":`...), p.Template)
+	dst = jsonscan.AppendString(append(dst, `{"id":`...), p.ID)
+	dst = jsonscan.AppendString(append(dst, `,"template":`...), p.Template)
 	dst = appendUnlessEmpty(dst, `,"service":`, p.Service)
 	dst = appendUnlessEmpty(dst, `,"source":`, p.Source)
 	dst = appendUnlessEmpty(dst, `,"rule_name":`, p.RuleName)
@@ -19,7 +20,7 @@ func appendPattern(dst []byte, p *Pattern) []byte {
 	if len(p.Tags) > 0 {
 		dst = append(dst, `,"tags":[`...)
 		for _, tag := range p.Tags {
-			dst = append(appendString(dst, tag), ',')
+			dst = append(jsonscan.AppendString(dst, tag), ',')
 		}
 		dst[len(dst)-1] = ']'
 	}
@@ -31,7 +32,7 @@ func appendPattern(dst []byte, p *Pattern) []byte {
 }
 
 func appendService(dst []byte, s *Service) []byte {
-	dst = appendString(append(dst, `{"name":`...), s.Name)
+	dst = jsonscan.AppendString(append(dst, `{"name":`...), s.Name)
 	dst = appendTime(append(dst, `,"first_seen":`...), s.FirstSeen)
 	dst = strconv.AppendInt(append(dst, `,"pattern_count":`...), int64(s.PatternCount), 10)
 	return append(dst, '}')
@@ -41,7 +42,7 @@ func appendUnlessEmpty(dst []byte, key, value string) []byte {
 	if value == "" {
 		return dst
 	}
-	return appendString(append(dst, key...), value)
+	return jsonscan.AppendString(append(dst, key...), value)
 }
 
 func appendTime(dst []byte, t time.Time) []byte {
@@ -57,29 +58,5 @@ func appendFloat(dst []byte, f float64) []byte {
 		return strconv.AppendFloat(dst, f, 'e', -1, 64)
 	default:
 		return strconv.AppendFloat(dst, f, 'f', -1, 64)
-	}
-}
-
-func appendString(dst []byte, s string) []byte {
-	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
-	for {
-		plain := 0
-		for plain < len(s) && plainInString[s[plain]] {
-			plain++
-		}
-		dst, s = append(dst, s[:plain]...), s[plain:]
-		if s == "" {
-			return append(dst, '"')
-		}
-		r, size := utf8.DecodeRuneInString(s)
-		switch s = s[size:]; {
-		case r == '"' || r == '\\':
-			dst = append(dst, '\\', byte(r))
-		case r < ' ':
-			dst = append(dst, '\\', 'u', '0', '0', hex[r>>4], hex[r&15])
-		default:
-			dst = utf8.AppendRune(dst, r)
-		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
 const (
@@ -23,11 +24,11 @@ var searchArguments = []string{"query", "service", "verdict", "rule_name", "sinc
 
 func parseSearch(request []byte, now time.Time) (Query, error) {
 	q := Query{Order: CountDesc, Limit: defaultLimit}
-	err := eachArgument(request, searchArguments, func(name string, s *scanner) error {
+	err := eachArgument(request, searchArguments, func(name string, raw []byte) error {
 		if name == "limit" {
-			return readLimit(s, &q.Limit)
+			return readLimit(raw, &q.Limit)
 		}
-		value, err := textArgument(s)
+		value, err := textArgument(raw)
 		if err != nil || value == "" {
 			return err
 		}
@@ -52,49 +53,49 @@ func parseSearch(request []byte, now time.Time) (Query, error) {
 
 // parseOnly reads a request whose only argument is a text.
 func parseOnly(request []byte, name string) (value string, err error) {
-	failure := eachArgument(request, []string{name}, func(_ string, s *scanner) error {
-		value, err = textArgument(s)
+	failure := eachArgument(request, []string{name}, func(_ string, raw []byte) error {
+		value, err = textArgument(raw)
 		return err
 	})
 	return value, failure
 }
 
-// eachArgument has read consume the value of each argument that is not null.
-func eachArgument(request []byte, known []string, read func(name string, s *scanner) error) error {
-	s := &scanner{buf: request}
-	err := s.members(func(key []byte) error {
+// eachArgument passes each argument that is not null to read.
+func eachArgument(request []byte, known []string, read func(name string, raw []byte) error) error {
+	// The runtime has checked a guest's request, but an embedder may call a function itself.
+	if err := jsonscan.Check(request, jsonscan.Limits{}); err != nil {
+		return abi.Errorf(abi.InvalidInput, "%v", err)
+	} else if !jsonscan.IsObject(request) {
+		return abi.Errorf(abi.InvalidInput, "%v", mismatch("an object", request))
+	}
+	for key, raw := range jsonscan.Members(request) {
 		i := slices.Index(known, string(key))
 		if i < 0 {
-			return fmt.Errorf("unknown argument %s; allowed: %s", quote(string(key)), strings.Join(known, ", "))
+			return abi.Errorf(abi.InvalidInput, "unknown argument %s; allowed: %s", quote(string(key)), strings.Join(known, ", "))
 		}
-		if s.null() {
-			return nil
+		if isNull(raw) {
+			continue
 		}
-		if err := read(known[i], s); err != nil {
-			return fmt.Errorf("%s: %w", known[i], err)
+		if err := read(known[i], raw); err != nil {
+			return abi.Errorf(abi.InvalidInput, "%s: %v", known[i], err)
 		}
-		return nil
-	})
-	if err != nil {
-		return abi.Errorf(abi.InvalidInput, "%v", err)
 	}
 	return nil
 }
 
-func textArgument(s *scanner) (string, error) {
-	text, err := s.text()
+func textArgument(raw []byte) (string, error) {
+	text, err := textOf(raw)
 	if len(text) > maxArgument {
 		return "", fmt.Errorf("%d bytes is over the limit of %d KiB", len(text), maxArgument>>10)
 	}
 	return string(text), err
 }
 
-func readLimit(s *scanner, limit *int) error {
-	number, err := s.number()
-	if err != nil {
-		return err
+func readLimit(raw []byte, limit *int) error {
+	if !startsNumber(raw) {
+		return mismatch("a number", raw)
 	}
-	value, err := parseWhole(number)
+	value, err := parseWhole(raw)
 	if err != nil && !errors.Is(err, errOutOfRange) {
 		return err
 	}

@@ -8,9 +8,68 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
 var errOutOfRange = errors.New("does not fit in 64 bits")
+
+func isNull(value []byte) bool { return string(value) == "null" }
+
+func startsNumber(text []byte) bool {
+	return len(text) > 0 && (text[0] == '-' || '0' <= text[0] && text[0] <= '9')
+}
+
+func isNumber(text []byte) bool {
+	end, fault := jsonscan.CheckPrefix(text, jsonscan.Limits{}, nil)
+	return startsNumber(text) && fault == nil && end == len(text)
+}
+
+// textOf returns the text of a checked JSON value that must be a string.
+func textOf(value []byte) ([]byte, error) {
+	if value[0] != '"' {
+		return nil, mismatch("a string", value)
+	}
+	return jsonscan.Unquote(value), nil
+}
+
+// readName copies a string, or a number as it is written, into a buffer.
+func readName(into *[]byte, value []byte) error {
+	switch {
+	case value[0] == '"':
+		*into = jsonscan.AppendUnquoted((*into)[:0], value)
+	case startsNumber(value):
+		*into = append((*into)[:0], value...)
+	default:
+		return mismatch("a string", value)
+	}
+	return nil
+}
+
+// readNumber reads a number, also one in quotes, as exports write large ones.
+func readNumber[T any](into *T, value []byte, parse func([]byte) (T, error)) (err error) {
+	if value[0] == '"' {
+		if value = jsonscan.Unquote(value); !isNumber(value) {
+			return fmt.Errorf("%s is not a number", quote(string(value)))
+		}
+	} else if !startsNumber(value) {
+		return mismatch("a number", value)
+	}
+	*into, err = parse(value)
+	return err
+}
+
+func readTime(into *time.Time, value []byte) error {
+	text, err := textOf(value)
+	if err != nil || len(text) == 0 {
+		return err
+	}
+	var ok bool
+	if *into, ok = parseTime(text); !ok {
+		return fmt.Errorf("%s is not an RFC 3339 time with a zone, such as 2026-03-01T12:00:00Z", quote(string(text)))
+	}
+	return nil
+}
 
 // parseWhole reads a JSON number that is whole, such as 12, 12.0 or 1.2e1,
 // exactly. With errOutOfRange it returns the nearest value.

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
+	"github.com/wasmtool/wasmtool/internal/text"
 )
 
 // stdioGrace lets a script that pipes in its requests read their answers, yet
@@ -138,7 +139,8 @@ func (c *stdioConn) readLines(left context.Context, in io.Reader) {
 	defer c.leave()
 	lines := bufio.NewReaderSize(in, 64<<10)
 	for left.Err() == nil {
-		line, tooLong, err := readLine(lines, c.server.maxRequest)
+		// Each line gets memory of its own, since its request refers to it.
+		line, tooLong, err := text.ReadLine(lines, nil, c.server.maxRequest)
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
 		if tooLong {
 			c.server.metrics.countRefusal("too_large")
@@ -152,20 +154,6 @@ func (c *stdioConn) readLines(left context.Context, in io.Reader) {
 			c.fail(err)
 		}
 	}
-}
-
-// readLine returns a line of its own memory, or skips one that is too long.
-func readLine(lines *bufio.Reader, limit int64) (line []byte, tooLong bool, err error) {
-	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-		var part []byte
-		part, err = lines.ReadSlice('\n')
-		if tooLong = tooLong || int64(len(line)+len(bytes.TrimRight(part, "\r\n"))) > limit; tooLong {
-			line = nil
-		} else {
-			line = append(line, part...)
-		}
-	}
-	return line, tooLong, err
 }
 
 func (c *stdioConn) accept(line []byte) {

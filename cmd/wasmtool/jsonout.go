@@ -3,84 +3,55 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
 // writeJSON writes a valid JSON value and a newline: indented, or else on one
 // line. Numbers and the order of keys are kept. Errors stay in w until Flush.
+// Unlike json.Indent it holds no copy, which deep nesting would make huge.
 func writeJSON(w *bufio.Writer, doc []byte, indent bool) {
-	layout := jsonLayout{w: w, indent: indent}
-	for i := 0; i < len(doc); {
-		c := doc[i]
-		if c == ' ' || c == '\t' || c == '\r' || c == '\n' {
-			i++
-			continue
+	var depth int
+	var last byte
+	for token := range jsonscan.Tokens(doc) {
+		opened, closing := last == '{' || last == '[', token[0] == '}' || token[0] == ']'
+		if opened {
+			depth++
 		}
-		layout.before(c)
-		if c == '"' {
-			i += writeString(w, doc[i:])
-		} else {
-			_ = w.WriteByte(c)
-			i++
+		if closing {
+			depth--
 		}
+		if indent && (opened != closing || last == ',') {
+			_, _ = w.WriteString("\n" + strings.Repeat("  ", depth))
+		} else if indent && last == ':' {
+			_ = w.WriteByte(' ')
+		}
+		writeToken(w, token)
+		last = token[0]
 	}
 	_ = w.WriteByte('\n')
 }
 
-// jsonLayout writes the white space between tokens.
-type jsonLayout struct {
-	w      *bufio.Writer
-	indent bool
-	depth  int
-	last   byte
-}
-
-func (l *jsonLayout) before(next byte) {
-	if !l.indent {
-		return
-	}
-	opened, closing := l.last == '{' || l.last == '[', next == '}' || next == ']'
-	if opened {
-		l.depth++
-	}
-	if closing {
-		l.depth--
-	}
-	if opened != closing || l.last == ',' {
-		_ = l.w.WriteByte('\n')
-		for range l.depth {
-			_, _ = l.w.WriteString("  ")
-		}
-	} else if l.last == ':' {
-		_ = l.w.WriteByte(' ')
-	}
-	l.last = next
-}
-
-// writeString copies the JSON string at the start of doc and returns its length.
-// It escapes what JSON allows raw but a terminal or a reader of lines would act on.
-func writeString(w *bufio.Writer, doc []byte) int {
-	written, i := 0, 1
-	for i < len(doc) && doc[i] != '"' {
-		if c := doc[i]; c == '\\' {
-			i += 2
-			continue
-		} else if c >= ' ' && c <= '~' {
-			i++
+// writeToken escapes what JSON allows raw in a string, but a terminal or a
+// reader of lines would act on.
+func writeToken(w *bufio.Writer, token []byte) {
+	written := 0
+	for i := 0; i < len(token); i++ {
+		if token[i] >= ' ' && token[i] <= '~' {
 			continue
 		}
-		r, size := utf8.DecodeRune(doc[i:])
+		r, size := utf8.DecodeRune(token[i:])
 		if needsEscape(r) || r == utf8.RuneError && size == 1 {
-			_, _ = w.Write(doc[written:i])
+			_, _ = w.Write(token[written:i])
 			_, _ = fmt.Fprintf(w, `\u%04x`, r)
 			written = i + size
 		}
-		i += size
+		i += size - 1
 	}
-	end := min(i+1, len(doc))
-	_, _ = w.Write(doc[written:end])
-	return end
+	_, _ = w.Write(token[written:])
 }
 
 func needsEscape(r rune) bool {

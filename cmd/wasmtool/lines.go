@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"unicode"
+
+	"github.com/wasmtool/wasmtool/internal/text"
 )
 
 var errLongLine = errors.New("the line is too long")
@@ -63,23 +65,13 @@ func (l *lineReader) read() ([]byte, error) {
 	if l.ended {
 		return nil, io.EOF
 	}
-	l.buffer = l.buffer[:0]
-	var length int64
-	for {
-		chunk, err := l.source.ReadSlice('\n')
-		chunk = bytes.TrimSuffix(chunk, []byte("\n"))
-		if length += int64(len(chunk)); length <= l.max {
-			l.buffer = append(l.buffer, chunk...)
-		}
-		l.ended = errors.Is(err, io.EOF)
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-		case err != nil && !l.ended:
-			return nil, err
-		case length > l.max:
-			return nil, errLongLine
-		default:
-			return l.buffer, nil
-		}
+	line, tooLong, err := text.ReadLine(l.source, l.buffer, l.max)
+	l.buffer, l.ended = line, errors.Is(err, io.EOF)
+	switch {
+	case err != nil && !l.ended:
+		return nil, err
+	case tooLong:
+		return nil, errLongLine
 	}
+	return line, nil
 }

@@ -26,6 +26,7 @@ type Error struct {
 	Offset    int // in bytes, from zero
 	Reason    string
 	OverLimit bool // a limit was passed; the syntax may be fine
+	Truncated bool // the data ends inside a value; more of it may mend the fault
 
 	line, column int // from 1; both 0 on the first line
 }
@@ -49,10 +50,7 @@ func (e *Error) locate(data []byte) *Error {
 // Check returns an *Error unless data is exactly one JSON value in UTF-8,
 // within the limits, in which no object has a key twice.
 func Check(data []byte, l Limits) error {
-	if l.Depth <= 0 || l.Depth > maxDepth {
-		l.Depth = maxDepth
-	}
-	c := checker{data: data, limits: l}
+	c := newChecker(data, l)
 	end := c.value(skipSpace(data, 0), 0)
 	if end != failed {
 		if end = skipSpace(data, end); end == len(data) {
@@ -61,6 +59,32 @@ func Check(data []byte, l Limits) error {
 		c.unexpected(end, "nothing after the JSON value")
 	}
 	return c.err.locate(data)
+}
+
+// CheckPrefix is like [Check] for the value with which data starts, and returns
+// the offset of its end or of the fault. It serves a reader of a stream, who
+// must mind that a number at the very end of data may go on.
+//
+// If the value is an object, the spans of each key and value that passed are
+// appended to members, unless that is nil. This spares the reader a second pass.
+func CheckPrefix(data []byte, l Limits, members *[]Span) (end int, fault *Error) {
+	c := newChecker(data, l)
+	c.members = members
+	if end = c.value(0, 0); end != failed {
+		return end, nil
+	}
+	rest := data[c.err.Offset:]
+	begins := func(word string) bool { return len(rest) < len(word) && word[:len(rest)] == string(rest) }
+	inEscape := len(rest) < len(`\u0000`) && bytes.HasPrefix(rest, []byte(`\u`)) && !bytes.Contains(rest, []byte(`"`))
+	c.err.Truncated = !utf8.FullRune(rest) || inEscape || begins("true") || begins("false") || begins("null")
+	return c.err.Offset, c.err
+}
+
+func newChecker(data []byte, l Limits) checker {
+	if l.Depth <= 0 || l.Depth > maxDepth {
+		l.Depth = maxDepth
+	}
+	return checker{data: data, limits: l}
 }
 
 // failed stands in for an offset once checker.err is set.
@@ -73,6 +97,8 @@ type checker struct {
 	limits Limits
 	values int
 	err    *Error
+
+	members *[]Span // of the outermost object, if they are wanted
 }
 
 // at returns 0, which no token accepts, past the end.
@@ -143,12 +169,17 @@ func (c *checker) object(i, depth int) int {
 		if i = c.quoted(i); i == failed {
 			return failed
 		}
-		keys = append(keys, newKey(c.data, start, i))
+		keyEnd := i
+		keys = append(keys, newKey(c.data, start, keyEnd))
 		if i = skipSpace(c.data, i); c.at(i) != ':' {
 			return c.unexpected(i, "':'")
 		}
-		if i = c.value(skipSpace(c.data, i+1), depth); i == failed {
+		valueStart := skipSpace(c.data, i+1)
+		if i = c.value(valueStart, depth); i == failed {
 			return failed
+		}
+		if c.members != nil && depth == 1 && i < len(c.data) {
+			*c.members = append(*c.members, Span{Start: int32(start), End: int32(keyEnd)}, Span{Start: int32(valueStart), End: int32(i)})
 		}
 		switch i = skipSpace(c.data, i); c.at(i) {
 		case ',':

@@ -3,6 +3,7 @@ package jsonscan
 import (
 	"encoding/json"
 	"iter"
+	"strings"
 )
 
 // IsObject reports whether raw is a JSON object.
@@ -36,6 +37,23 @@ func Elements(array []byte) iter.Seq[[]byte] {
 				return
 			}
 			i = skipSeparator(array, end)
+		}
+	}
+}
+
+// Tokens yields each string, number, literal and punctuation mark of a document
+// as it is written, without the white space between them.
+func Tokens(data []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for i := skipSpace(data, 0); i < len(data); {
+			end := i + 1
+			if strings.IndexByte("{}[],:", data[i]) < 0 {
+				end = skipValue(data, i)
+			}
+			if !yield(data[i:end]) {
+				return
+			}
+			i = skipSpace(data, end)
 		}
 	}
 }
@@ -109,6 +127,9 @@ func enter(data []byte, bracket byte) int {
 	}
 	return len(data)
 }
+
+// SkipSpace returns the offset of the first byte from i on that is not white space.
+func SkipSpace(data []byte, i int) int { return skipSpace(data, i) }
 
 func skipSpace(data []byte, i int) int {
 	for i < len(data) && data[i] <= ' ' && (data[i] == ' ' || data[i] == '\n' || data[i] == '\t' || data[i] == '\r') {

@@ -9,6 +9,9 @@ type Span struct {
 	Next       int32 // index of the first span after this one's contents
 }
 
+// In returns the span's bytes in the document that it was taken from.
+func (s Span) In(data []byte) []byte { return data[s.Start:s.End] }
+
 // Spans indexes a checked document of under 2 GiB in one pass, reusing the
 // memory of room. It suits a reader that goes deep or returns to a value.
 func Spans(room []Span, data []byte) []Span {

@@ -35,6 +35,9 @@ func Unquote(quoted []byte) []byte {
 	return appendUnescaped(make([]byte, 0, len(body)), body)
 }
 
+// AppendUnquoted appends what [Unquote] returns, for a caller that reuses dst.
+func AppendUnquoted(dst, quoted []byte) []byte { return appendUnescaped(dst, quoted[1:len(quoted)-1]) }
+
 func appendUnescaped(dst, body []byte) []byte {
 	for {
 		i := bytes.IndexByte(body, '\\')

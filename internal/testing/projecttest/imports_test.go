@@ -206,8 +206,18 @@ func wantDependencies(t *testing.T, root string, allowed []string) {
 }
 
 func TestTheCatalogHasNoWayToWrite(t *testing.T) {
-	files := sources(t)["catalog"]
-	inert := strings.Fields(`bufio bytes cmp context encoding/binary encoding/json errors fmt hash/maphash io io/fs iter maps math math/bits
+	// The leaves that it imports count as its own code.
+	all, folders := sources(t), []string{"catalog"}
+	var files []*ast.File
+	for n := 0; n < len(folders); n++ {
+		files = append(files, all[folders[n]]...)
+		for _, path := range importsOf(all[folders[n]]) {
+			if folder, ours := inProject(path); ours && ruleFor(folder) == leaves && !slices.Contains(folders, folder) {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	inert := strings.Fields(`bufio bytes cmp context encoding/binary encoding/hex encoding/json errors fmt hash/maphash io io/fs iter maps math math/big math/bits
 		regexp slices sort strconv strings sync time unicode unicode/utf16 unicode/utf8 golang.org/x/text/encoding/unicode`)
 	for _, path := range importsOf(files) {
 		if _, ours := inProject(path); !ours && path != "os" && !slices.Contains(inert, path) {
