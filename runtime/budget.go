@@ -19,18 +19,18 @@ func (p *pool) errNeverFits(bytes int64) error {
 
 // admit counts a new instance of that many bytes, once there is room.
 func (p *pool) admit(ctx context.Context, i *instance, bytes int64) error {
-	if err := p.await(ctx, &i.tool.holding, bytes, 1); err != nil {
+	if err := p.await(ctx, &i.tool.pooled, bytes, 1); err != nil {
 		return err
 	}
-	i.held = bytes
+	i.reserved = bytes
 	return nil
 }
 
 // await counts bytes, and new instances, once there is room.
-func (p *pool) await(ctx context.Context, h *holding, bytes int64, instances int) error {
+func (p *pool) await(ctx context.Context, tp *toolPool, bytes int64, instances int) error {
 	var expired <-chan time.Time
 	for {
-		freed, err := p.reserveOrWatch(h, bytes, instances)
+		freed, err := p.reserveOrWatch(tp, bytes, instances)
 		if freed == nil {
 			return err
 		}
@@ -48,17 +48,17 @@ func (p *pool) await(ctx context.Context, h *holding, bytes int64, instances int
 }
 
 // reserveOrWatch counts the bytes, or fails, or returns a channel to wait on.
-func (p *pool) reserveOrWatch(h *holding, bytes int64, instances int) (<-chan struct{}, error) {
+func (p *pool) reserveOrWatch(tp *toolPool, bytes int64, instances int) (<-chan struct{}, error) {
 	p.mu.Lock()
 	defer p.unlock()
-	h.instances += instances
-	if p.reserve(h, bytes) {
+	tp.instances += instances
+	if p.reserve(tp, bytes) {
 		return nil, nil
 	}
-	alone := h.instances == 1
-	h.instances -= instances
-	if alone && h.used+bytes > p.budget.Memory {
-		return nil, p.errNeverFits(h.used + bytes)
+	alone := tp.instances == 1
+	tp.instances -= instances
+	if alone && tp.used+bytes > p.budget.Memory {
+		return nil, p.errNeverFits(tp.used + bytes)
 	}
 	if p.freed == nil {
 		p.freed = make(chan struct{})
@@ -71,56 +71,56 @@ func (p *pool) reserveOrWatch(h *holding, bytes int64, instances int) (<-chan st
 func (p *pool) grow(i *instance, bytes int64) error {
 	p.mu.Lock()
 	defer p.unlock()
-	needed := i.held + bytes
-	if i.origin != nil {
-		needed += i.origin.size()
+	needed := i.reserved + bytes
+	if i.snapshot != nil {
+		needed += i.snapshot.size()
 	}
 	switch {
 	case needed > p.budget.Memory:
 		return p.errNeverFits(needed)
-	case !p.reserve(&i.tool.holding, bytes):
+	case !p.reserve(&i.tool.pooled, bytes):
 		return p.errFull()
 	}
-	i.held += bytes
+	i.reserved += bytes
 	return nil
 }
 
 // reserve counts the bytes if evicting what is idle makes room. A tool with
 // several instances must leave a share of the budget to other tools.
-func (p *pool) reserve(h *holding, bytes int64) bool {
+func (p *pool) reserve(tp *toolPool, bytes int64) bool {
 	share := p.budget.Memory - p.budget.Memory/reservedShare
-	for len(p.holdings) > 1 && h.instances > 1 && h.used+bytes > share {
-		if len(h.idle) == 0 {
+	for len(p.tools) > 1 && tp.instances > 1 && tp.used+bytes > share {
+		if len(tp.idle) == 0 {
 			return false
 		}
-		p.evictInstance(h)
+		p.evictInstance(tp)
 	}
 	for p.used+bytes > p.budget.Memory {
 		if !p.evict() {
 			return false
 		}
 	}
-	p.count(h, bytes)
+	p.count(tp, bytes)
 	return true
 }
 
 // evict drops the instance that has been idle longest, or else the snapshot
 // that has been unused longest: an instance is far cheaper to make again.
 func (p *pool) evict() bool {
-	var withIdle, withSnapshot *holding
-	for _, h := range p.holdings {
-		if len(h.idle) > 0 && (withIdle == nil || h.idle[0].idleSince < withIdle.idle[0].idleSince) {
-			withIdle = h
+	var withIdle, withSnapshot *toolPool
+	for _, tp := range p.tools {
+		if len(tp.idle) > 0 && (withIdle == nil || tp.idle[0].idleSince < withIdle.idle[0].idleSince) {
+			withIdle = tp
 		}
-		if h.snapshot != nil && h.snapshot.users == 1 && (withSnapshot == nil || h.lastUse < withSnapshot.lastUse) {
-			withSnapshot = h
+		if tp.snapshot != nil && tp.snapshot.users == 1 && (withSnapshot == nil || tp.lastUse < withSnapshot.lastUse) {
+			withSnapshot = tp
 		}
 	}
 	switch {
 	case withIdle != nil:
 		p.evictInstance(withIdle)
 	case withSnapshot != nil:
-		p.release(withSnapshot, withSnapshot.snapshot)
+		p.unref(withSnapshot, withSnapshot.snapshot)
 		withSnapshot.snapshot = nil
 	default:
 		return false
@@ -128,7 +128,7 @@ func (p *pool) evict() bool {
 	return true
 }
 
-func (p *pool) evictInstance(h *holding) {
-	p.drop(h.idle[0])
-	h.idle = slices.Delete(h.idle, 0, 1)
+func (p *pool) evictInstance(tp *toolPool) {
+	p.drop(tp.idle[0])
+	tp.idle = slices.Delete(tp.idle, 0, 1)
 }

@@ -72,7 +72,7 @@ func TestOneToolCannotTakeEveryPlace(t *testing.T) {
 	if stats := c.Stats(); stats.Running != 15 {
 		t.Fatalf("%+v", stats)
 	}
-	wantN(t, other, withN("mark", 1), 0)
+	wantN(t, other, withN("mark", 1), unmarked)
 }
 
 func TestAFreePlaceGoesToTheToolWithFewestCalls(t *testing.T) {
@@ -100,14 +100,14 @@ func TestIdleInstancesAndSnapshotsAreEvicted(t *testing.T) {
 	const budget = 5 << 20 // the twenty snapshots alone would take as much
 	r := newRuntime(t, runtime.Config{Budget: runtime.Budget{Memory: budget}})
 	keeper := add(t, r, runtime.Spec{Stateful: true})
-	wantN(t, keeper, withN("mark", 7), 0)
+	wantN(t, keeper, withN("mark", 7), unmarked)
 	var tools []*runtime.Tool
 	for range 20 {
 		tools = append(tools, add(t, r, runtime.Spec{}))
 	}
 	for range 2 {
 		for _, tool := range tools {
-			wantN(t, tool, withN("grow", 8), 4)
+			wantN(t, tool, withN("grow", 8), initialPages)
 			if stats := r.Stats(); stats.MemoryBytes > budget {
 				t.Fatalf("%+v", stats)
 			}
@@ -128,7 +128,7 @@ func TestAGreedyToolLeavesMemoryForOthers(t *testing.T) {
 	other := add(t, c.Runtime, runtime.Spec{})
 	c.fill(t, 40) // each takes over a MiB
 	eventually(func() bool { return c.Stats().MemoryBytes > 26<<20 })
-	wantN(t, other, withN("mark", 1), 0)
+	wantN(t, other, withN("mark", 1), unmarked)
 	if arrived := len(c.arrived); arrived > 28 {
 		t.Errorf("%d calls got an instance", arrived)
 	}

@@ -17,7 +17,7 @@ func compilesWith(t *testing.T, dir string, e engine.Engine) bool {
 	t.Helper()
 	w := &watched{Engine: e}
 	tool := add(t, newRuntime(t, runtime.Config{Engine: w, CacheDir: dir}), runtime.Spec{})
-	wantN(t, tool, withN("globals", 0), 21)
+	wantN(t, tool, withN("globals", 0), initialGlobals)
 	wantN(t, tool, withN("count", 12345), 12345)
 	return w.compiles.Load() > 0
 }

@@ -20,7 +20,7 @@ const maxCompiles = 2
 type compiler struct {
 	engine engine.Engine
 	cache  cache.Cache
-	turns  chan struct{}
+	slots  chan struct{} // a semaphore of maxCompiles
 
 	mu      sync.Mutex
 	modules map[[sha256.Size]byte]*compiled
@@ -40,7 +40,7 @@ type compiled struct {
 }
 
 func newCompiler(e engine.Engine, c cache.Cache) *compiler {
-	return &compiler{engine: e, cache: c, turns: make(chan struct{}, maxCompiles), modules: map[[sha256.Size]byte]*compiled{}}
+	return &compiler{engine: e, cache: c, slots: make(chan struct{}, maxCompiles), modules: map[[sha256.Size]byte]*compiled{}}
 }
 
 // acquire returns the binary's module, which the caller must release.
@@ -75,6 +75,7 @@ func (c *compiler) release(m *compiled) {
 	}
 }
 
+// fill takes the module from the cache, or else compiles it.
 func (c *compiler) fill(m *compiled, binary []byte) error {
 	key := sha256.Sum256(fmt.Appendf(nil, "%x %d %s %s/%s", m.digest, wasm.Version, c.engine.Name(), goruntime.GOOS, goruntime.GOARCH))
 	if !c.loadCached(m, key) {
@@ -114,8 +115,8 @@ func (c *compiler) compile(m *compiled, binary []byte, key [sha256.Size]byte) er
 		return err
 	}
 	close(m.slow)
-	c.turns <- struct{}{}
-	defer func() { <-c.turns }()
+	c.slots <- struct{}{}
+	defer func() { <-c.slots }()
 	program := parsed.Rewrite()
 	module, native, err := c.engine.Compile(engine.Source{Binary: program.Binary, Imports: program.ImportSignatures()})
 	if err != nil {

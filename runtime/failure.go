@@ -16,7 +16,7 @@ import (
 
 const (
 	maxMessageBytes   = 4 << 10
-	maxLastWordsBytes = 2 << 10
+	maxPanicTextBytes = 2 << 10
 	maxToolCodeBytes  = 128
 	maxFrames         = 16 // wasmtime keeps 20, the rewriter's own among them
 	maxFrameBytes     = 120
@@ -68,7 +68,7 @@ func (i *instance) explain(err error) error {
 	} else {
 		message = "the tool trapped: " + trap.Error()
 	}
-	if words := lastWords(i.StandardError()); words != "" {
+	if words := panicText(i.StandardError()); words != "" {
 		message += ": " + words
 	}
 	if trapped {
@@ -84,14 +84,14 @@ func (i *instance) outOfMemory(then string) error {
 	return abi.Errorf(abi.OutOfMemory, "the tool ran out of memory: %s\n%s", i.run.refusedGrowth, then)
 }
 
-// lastWords picks a guest's panic text from its standard error. Go follows that
+// panicText picks a guest's panic text from its standard error. Go follows that
 // with a dump of stacks, of which the beginning matters.
-func lastWords(stderr string) string {
+func panicText(stderr string) string {
 	stderr = "\n" + strings.TrimSpace(stderr)
 	if at := max(strings.LastIndex(stderr, "\npanic: "), strings.LastIndex(stderr, "\nfatal error: ")); at >= 0 {
-		return text.Clip(stderr[at+1:], maxLastWordsBytes)
+		return text.Clip(stderr[at+1:], maxPanicTextBytes)
 	}
-	return text.Tail(stderr[1:], maxLastWordsBytes)
+	return text.Tail(stderr[1:], maxPanicTextBytes)
 }
 
 func (i *instance) backtrace(frames []uint32) string {
@@ -108,8 +108,8 @@ func (i *instance) backtrace(frames []uint32) string {
 	return strings.Join(lines, "")
 }
 
-// attribute decides whose word a guest's error is, so that it cannot pose as the host.
-func (i *instance) attribute(claim *abi.Error) error {
+// guestError decides whose word a guest's error is, so that it cannot pose as the host.
+func (i *instance) guestError(claim *abi.Error) error {
 	message := text.Clip(cmp.Or(claim.Message, "the tool failed and gave no message"), maxMessageBytes)
 	if i.run.refusedGrowth != "" {
 		return i.outOfMemory(message)

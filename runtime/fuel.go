@@ -74,9 +74,9 @@ func (g *fuelGauge) collect(meter wasm.Meter) error {
 	return nil
 }
 
-// settleMeter reads the meter after guest code has ended. It returns the fuel
+// finalFuel reads the meter after guest code has ended. It returns the fuel
 // used, which is the limit if the guest went over.
-func (i *instance) settleMeter() (int64, error) {
+func (i *instance) finalFuel() (int64, error) {
 	g, meter := &i.run.fuel, i.meter()
 	i.tainted = i.tainted || meter.Tainted()
 	if err := g.collect(meter); err != nil {
@@ -110,7 +110,7 @@ func (i *instance) refuel(stack []uint64) error {
 		}
 		// Go would preempt this goroutine only after 10 ms, too long for a short
 		// call to wait behind each of many long ones.
-		if i.tool.runtime.gate.crowded() {
+		if i.tool.runtime.scheduler.contended() {
 			goruntime.Gosched()
 		}
 		g.checked = now()

@@ -48,7 +48,7 @@ func (i *instance) makeRoom(size int64) (bool, error) {
 		i.run.refusedGrowth = fmt.Sprintf("it asked for %s, and the memory limit is %s", text.SizeOver(size, limit), text.Size(limit))
 		return false, nil
 	}
-	if more := size + i.program.Overhead - i.held; more > 0 {
+	if more := size + i.program.Overhead - i.reserved; more > 0 {
 		if err := i.tool.runtime.pool.grow(i, more); err != nil {
 			return false, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -49,6 +50,18 @@ func add(t testing.TB, r *runtime.Runtime, spec runtime.Spec) *runtime.Tool {
 	}
 	return tool
 }
+
+// What the operations of probe.wat answer in a pristine instance.
+const (
+	unmarked       = 0                     // mark gives the last call's n
+	initialPages   = 4                     // grow gives the size before it grew
+	initialGlobals = 1 + 2 + 3 + 4 + 5 + 6 // globals gives their sum, and then changes them
+	// table gives the size of a table, plus one while its first entry is null. It
+	// then fills that entry and grows the table by n.
+	initialTable = 2
+	wasiSuccess  = 0 // closeStdout gives the errno of fd_close
+	notGrown     = 0 // growOrNot gives 1 if memory grew by n pages
+)
 
 func newTool(t testing.TB, spec runtime.Spec) *runtime.Tool {
 	t.Helper()
@@ -129,9 +142,14 @@ func goCall(ctx context.Context, tool *runtime.Tool, request runtime.Request) <-
 	return done
 }
 
-// eventually waits for a state that another goroutine is sure to reach.
+// eventually waits for a state that another goroutine is sure to reach. If that
+// takes a minute it panics, which shows what every goroutine is doing.
 func eventually(reached func() bool) {
-	for !reached() {
+	for giveUp := time.Now().Add(time.Minute); !reached(); {
+		if time.Now().After(giveUp) {
+			debug.SetTraceback("all")
+			panic("the awaited state was not reached")
+		}
 		time.Sleep(time.Millisecond)
 	}
 }

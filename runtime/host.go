@@ -19,8 +19,8 @@ const hostCallFuel = 1024
 // maxRemembered is how many failures of each code a guest can later pass on.
 const maxRemembered = 8
 
-// ungranted are the host functions that every guest may use.
-var ungranted = map[string]func(*instance, []byte) error{
+// alwaysGranted are the host functions that every guest may use.
+var alwaysGranted = map[string]func(*instance, []byte) error{
 	"log.write":       (*instance).writeLog,
 	"progress.report": (*instance).reportProgress,
 }
@@ -79,7 +79,7 @@ func (i *instance) CallHost(function string, request []byte) (output []byte, fai
 		i.run.hosts.remember(failure)
 	}
 	ended := now()
-	i.announce(function, failure, ended-began)
+	i.emitHostCall(function, failure, ended-began)
 	if err := i.checkDeadline(ended); err != nil {
 		return nil, nil, err
 	}
@@ -89,7 +89,7 @@ func (i *instance) CallHost(function string, request []byte) (output []byte, fai
 	return output, failure, i.Charge(work + int64(len(output)))
 }
 
-func (i *instance) announce(function string, failure *abi.Error, took time.Duration) {
+func (i *instance) emitHostCall(function string, failure *abi.Error, took time.Duration) {
 	event := Event{Kind: EventHostCall, Function: function, Duration: took}
 	if failure != nil {
 		event.Err = failure
@@ -104,7 +104,7 @@ func (i *instance) announce(function string, failure *abi.Error, took time.Durat
 func (i *instance) dispatch(name string, request []byte) (output []byte, work int64, err error) {
 	defer recoverAsInternal(&err)
 	spec := &i.tool.spec
-	builtIn, function := ungranted[name], spec.Functions[name]
+	builtIn, function := alwaysGranted[name], spec.Functions[name]
 	switch {
 	case builtIn != nil:
 	case !i.run.granted:

@@ -64,7 +64,7 @@ func TestHostFunctionFailures(t *testing.T) {
 		if strings.Contains(failure.Message, "private") || !strings.Contains(failure.Cause.Error(), "private") {
 			t.Errorf("%s: message %q, cause %v", code, failure.Message, failure.Cause)
 		}
-		wantN(t, tool, withN("mark", 1), 0)
+		wantN(t, tool, withN("mark", 1), unmarked)
 	}
 	wantFailure(t, replying(t, func() ([]byte, error) { return []byte(`{"a":1,"a":2}`), nil }), with("relay", "{}"), abi.Internal)
 	// A guest cannot swallow a fault of the host.

@@ -11,8 +11,13 @@ import (
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
-// instance is one running copy of a guest. It is the host of its engine's
-// instance, and the guest of its WASI process and its convention's session.
+// instance is one copy of a guest, with its own memory. One goroutine owns it at
+// a time: a call, a load, or the pool while it is idle. An idle instance is in the
+// state of its snapshot, unless the tool is stateful.
+//
+// It joins three parts. It serves the imports of the engine's instance
+// (engine.Host), and is what the WASI process and the convention's session use to
+// reach the guest's memory, fuel and grants (wasi.Guest and convention.Guest).
 type instance struct {
 	tool    *Tool
 	program *wasm.Program
@@ -21,13 +26,13 @@ type instance struct {
 	session convention.Session
 	started bool // the guest's start-up has run
 
-	origin   *snapshot
+	snapshot *snapshot // the state that it is reset to
 	resetter memory.Resetter
 	words    []uint64 // room for a group of globals
 
-	// held is the bytes that count against the budget: the most that the memory
+	// reserved is the bytes that count against the budget: the most that the memory
 	// and the extra have been together, and the program's overhead.
-	held int64
+	reserved int64
 	// extra is what the session holds on the host since the last reset.
 	extra int64
 	// tainted is set once the guest has changed what no reset restores.

@@ -63,8 +63,8 @@ const (
 	timeoutCeiling = 100 * 365 * 24 * time.Hour
 )
 
-// settled returns the limits that are enforced.
-func (l Limits) settled() (Limits, error) {
+// validated returns the limits that are enforced.
+func (l Limits) validated() (Limits, error) {
 	if min(int64(l.Timeout), l.Memory, l.Fuel, l.Input, l.Output, l.Message, l.Logs, l.Module, l.FileWrite,
 		int64(l.JSONDepth), int64(l.JSONValues), int64(l.OpenFiles)) < 0 {
 		return l, errors.New("a limit cannot be negative; leave it zero for its default")

@@ -38,7 +38,7 @@ func TestTheCallerCanEndEveryEndlessCall(t *testing.T) {
 		if failure := wantError(t, <-done, abi.Canceled); !errors.Is(&failure, context.Canceled) {
 			t.Errorf("%v is not a context.Canceled", failure)
 		}
-		wantN(t, tool, withN("mark", 1), 0)
+		wantN(t, tool, withN("mark", 1), unmarked)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
@@ -98,7 +98,7 @@ func TestMemoryLimit(t *testing.T) {
 	}
 	wantFailure(t, tool, withN("grow", 13), abi.OutOfMemory, "1 MiB")
 	wantFailure(t, tool, withN("grow", 2_000_000_000), abi.OutOfMemory)
-	wantN(t, tool, withN("growOrNot", 13), 0)
+	wantN(t, tool, withN("growOrNot", 13), notGrown)
 	wantFailure(t, tool, withN("divide", 0), abi.Trap)
 
 	small := newTool(t, runtime.Spec{Limits: runtime.Limits{Memory: 128 << 10}})
@@ -106,7 +106,7 @@ func TestMemoryLimit(t *testing.T) {
 }
 
 func TestStackIsBoundedAtOneDepthOnEveryEngine(t *testing.T) {
-	const deepest = 29123
+	const deepest = 29123 // what the stack limit allows of the probe's frames
 	tool := newTool(t, runtime.Spec{})
 	wantN(t, tool, withN("descend", deepest), deepest)
 	wantFailure(t, tool, withN("descend", deepest+1), abi.Trap, "stack overflow", "at depth")
@@ -140,8 +140,8 @@ func TestFramesLargerThanTheirEstimateCannotBloatTheHost(t *testing.T) {
 
 func TestTablesAndReferencesCannotBloatTheHost(t *testing.T) {
 	tool := newTool(t, runtime.Spec{Stateful: true})
-	wantN(t, tool, withN("table", 2_000_000_000), 2)
-	wantN(t, tool, withN("table", 0), 1)
+	wantN(t, tool, withN("table", 2_000_000_000), initialTable)
+	wantN(t, tool, withN("table", 0), 1) // it did not grow
 	if allocations := testing.AllocsPerRun(1, func() { wantN(t, tool, withN("references", 100_000), 0) }); allocations > 1000 {
 		t.Errorf("ref.func in a loop allocated %v times", allocations)
 	}
@@ -172,7 +172,7 @@ func TestSizeLimits(t *testing.T) {
 }
 
 func TestTheOutputLimitDoesNotBoundTheManifest(t *testing.T) {
-	wantN(t, newTool(t, runtime.Spec{Limits: runtime.Limits{Output: 100}}), withN("mark", 1), 0)
+	wantN(t, newTool(t, runtime.Spec{Limits: runtime.Limits{Output: 100}}), withN("mark", 1), unmarked)
 }
 
 func eventsOf(t *testing.T, tool *runtime.Tool, request runtime.Request, kind runtime.EventKind) (events []runtime.Event) {

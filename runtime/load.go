@@ -13,11 +13,13 @@ import (
 
 // Info is what loading a module showed.
 type Info struct {
+	// Manifest is the module's own word, and deserves no more trust than the module.
 	Manifest abi.Manifest
 	// Convention is "wasmtool", "wasi-command" or "extism".
 	Convention string
-	SHA256     string
-	Size       int64
+	// SHA256, in hexadecimal, and Size, in bytes, are those of the binary.
+	SHA256 string
+	Size   int64
 	// Imports, each as module.name, are all that the guest can ever reach.
 	Imports []string
 	// InitialMemory is what the module declares, and SnapshotMemory what each
@@ -26,9 +28,12 @@ type Info struct {
 	// SlowReset says why the guest's start-up runs again for each call. It is
 	// empty if calls begin from a snapshot.
 	SlowReset string
-	Warnings  []string
+	// Warnings lists what makes calls slower than they could be, but not wrong.
+	Warnings []string
 }
 
+// description is what a tool said of itself at its first load. It is kept when the
+// snapshot is evicted, so a tool cannot change its operations afterwards.
 type description struct {
 	info       Info
 	operations map[string]bool
@@ -43,6 +48,7 @@ type loading struct {
 	err       error
 }
 
+// awaitLoad starts a load, or joins the one that is running, and waits for it.
 func (t *Tool) awaitLoad(ctx context.Context, onEvent func(Event)) error {
 	l := t.startLoad()
 	compiling := l.compiling
@@ -94,7 +100,7 @@ func (t *Tool) abandonLoad() {
 
 func (t *Tool) load(ctx context.Context, l *loading) (err error) {
 	defer recoverAsInternal(&err)
-	if t.runtime.pool.hasSnapshot(&t.holding) {
+	if t.runtime.pool.hasSnapshot(&t.pooled) {
 		return nil
 	}
 	if t.linkage.convention == nil {
@@ -184,7 +190,7 @@ func (t *Tool) start(ctx context.Context) error {
 		}
 	}
 	if t.described.Load() == nil {
-		d.info.SnapshotMemory = int64(i.origin.image.Size())
+		d.info.SnapshotMemory = int64(i.snapshot.image.Size())
 		t.described.Store(d)
 	}
 	reusable := i.reset()
@@ -229,6 +235,9 @@ func (t *Tool) describe(ctx context.Context, i *instance) (*description, error) 
 		}
 		return err
 	})
+	if engine, ok := t.runtime.compiler.engine.(interface{ Warnings() []string }); ok {
+		d.info.Warnings = engine.Warnings()
+	}
 	for _, operation := range d.info.Manifest.Operations {
 		d.operations[operation.Name] = true
 	}

@@ -148,7 +148,7 @@ func TestModulesThatCannotLoad(t *testing.T) {
 			}
 		}
 	}
-	wantN(t, add(t, r, runtime.Spec{Module: probe, SHA256: fmt.Sprintf("%X", sha256.Sum256(probe))}), withN("mark", 1), 0)
+	wantN(t, add(t, r, runtime.Spec{Module: probe, SHA256: fmt.Sprintf("%X", sha256.Sum256(probe))}), withN("mark", 1), unmarked)
 }
 
 func TestAModuleFileIsReadOnFirstUse(t *testing.T) {
@@ -158,7 +158,7 @@ func TestAModuleFileIsReadOnFirstUse(t *testing.T) {
 	if err := os.WriteFile(path, testenv.Module(t, "probe"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	wantN(t, tool, withN("mark", 0), 0)
+	wantN(t, tool, withN("mark", 0), unmarked)
 	wantFailure(t, tool, withN("nothing", 0), abi.UnknownOperation)
 }
 

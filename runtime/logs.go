@@ -25,8 +25,8 @@ const (
 	maxReportBytes = 1 << 10
 )
 
-// logbook is what one call has logged.
-type logbook struct {
+// callLogs is what one call has logged.
+type callLogs struct {
 	room       int64
 	dropping   bool
 	partial    [2][]byte // the unfinished lines of standard output and error

@@ -6,27 +6,31 @@ import (
 )
 
 // pool keeps the idle instances and the snapshots of every tool, and counts all
-// their memory, that of running instances too, against one budget.
+// their memory, that of running instances too, against one budget. When room is
+// needed it evicts what is idle; budget.go has that part.
+//
+// The methods that take no lock themselves expect the caller to hold it.
 type pool struct {
 	budget Budget
 
-	mu       sync.Mutex
-	holdings []*holding
-	used     int64
-	clock    uint64 // orders the uses of instances and snapshots
+	mu    sync.Mutex // guards these fields and every toolPool
+	tools []*toolPool
+	used  int64  // bytes counted against the budget
+	clock uint64 // orders the uses of instances and snapshots
 	// freed, if anyone waits for memory, is closed when some may have come free.
 	freed chan struct{}
-	// trash is released once the lock is, since unmapping is slow.
-	trash []func()
+	// toFree is run once the lock is, since unmapping is slow.
+	toFree []func()
 }
 
-// holding is one tool's part of the pool.
-type holding struct {
-	snapshot  *snapshot
+// toolPool holds one tool's snapshot and idle instances, and counts what the tool
+// uses of the budget. Its Tool owns it, and the pool's lock guards it.
+type toolPool struct {
+	snapshot  *snapshot   // nil before the load, and after an eviction
 	idle      []*instance // in the snapshot's state, the most recently used last
 	stateful  *instance   // idle with its state, and never evicted
-	instances int
-	used      int64
+	instances int         // idle or running
+	used      int64       // bytes, of its instances and snapshots
 	lastUse   uint64
 }
 
@@ -37,62 +41,62 @@ const (
 )
 
 func (p *pool) unlock() {
-	trash := p.trash
-	p.trash = nil
+	toFree := p.toFree
+	p.toFree = nil
 	p.mu.Unlock()
-	for _, release := range trash {
+	for _, release := range toFree {
 		release()
 	}
 }
 
-func (p *pool) add(h *holding) {
+func (p *pool) add(tp *toolPool) {
 	p.mu.Lock()
 	defer p.unlock()
-	p.holdings = append(p.holdings, h)
+	p.tools = append(p.tools, tp)
 }
 
 // remove releases all of a tool that has no call or load in flight.
-func (p *pool) remove(h *holding) {
+func (p *pool) remove(tp *toolPool) {
 	p.mu.Lock()
 	defer p.unlock()
-	p.holdings = slices.DeleteFunc(p.holdings, func(other *holding) bool { return other == h })
-	for _, i := range h.idle {
+	p.tools = slices.DeleteFunc(p.tools, func(other *toolPool) bool { return other == tp })
+	for _, i := range tp.idle {
 		p.drop(i)
 	}
-	if h.stateful != nil {
-		p.drop(h.stateful)
+	if tp.stateful != nil {
+		p.drop(tp.stateful)
 	}
-	p.release(h, h.snapshot)
-	h.idle, h.stateful, h.snapshot = nil, nil, nil
+	p.unref(tp, tp.snapshot)
+	tp.idle, tp.stateful, tp.snapshot = nil, nil, nil
 }
 
 func (p *pool) load() (idle int, used int64) {
 	p.mu.Lock()
 	defer p.unlock()
-	for _, h := range p.holdings {
-		idle += len(h.idle)
-		if h.stateful != nil {
+	for _, tp := range p.tools {
+		idle += len(tp.idle)
+		if tp.stateful != nil {
 			idle++
 		}
 	}
 	return idle, p.used
 }
 
-func (p *pool) hasSnapshot(h *holding) bool {
+func (p *pool) hasSnapshot(tp *toolPool) bool {
 	p.mu.Lock()
 	defer p.unlock()
-	return h.snapshot != nil
+	return tp.snapshot != nil
 }
 
-// install offers a tool's snapshot and the instance that it came from at one
+// install publishes a tool's snapshot and the instance that it came from at one
 // moment, so that no caller maps a second instance in between.
 func (p *pool) install(i *instance, reusable bool) {
 	p.mu.Lock()
 	defer p.unlock()
-	h := &i.tool.holding
+	tp := &i.tool.pooled
 	p.clock++
-	i.origin.users++
-	h.snapshot, h.lastUse = i.origin, p.clock
+	i.snapshot.users++
+	tp.snapshot, tp.lastUse = i.snapshot, p.clock
 	if reusable {
 		p.addIdle(i)
 	}
@@ -100,18 +104,18 @@ func (p *pool) install(i *instance, reusable bool) {
 
 // take returns an idle instance, or else the snapshot with one more user, or
 // else nothing.
-func (p *pool) take(h *holding) (i *instance, s *snapshot) {
+func (p *pool) take(tp *toolPool) (i *instance, s *snapshot) {
 	p.mu.Lock()
 	defer p.unlock()
 	p.clock++
-	h.lastUse = p.clock
-	switch last := len(h.idle) - 1; {
-	case h.stateful != nil:
-		i, h.stateful = h.stateful, nil
+	tp.lastUse = p.clock
+	switch last := len(tp.idle) - 1; {
+	case tp.stateful != nil:
+		i, tp.stateful = tp.stateful, nil
 	case last >= 0:
-		i, h.idle[last], h.idle = h.idle[last], nil, h.idle[:last]
-	case h.snapshot != nil:
-		s = h.snapshot
+		i, tp.idle[last], tp.idle = tp.idle[last], nil, tp.idle[:last]
+	case tp.snapshot != nil:
+		s = tp.snapshot
 		s.users++
 	}
 	return i, s
@@ -121,16 +125,16 @@ func (p *pool) put(i *instance, keepsState bool) {
 	p.mu.Lock()
 	defer p.unlock()
 	if keepsState {
-		i.tool.holding.stateful = i
+		i.tool.pooled.stateful = i
 		return
 	}
 	p.addIdle(i)
 }
 
 func (p *pool) addIdle(i *instance) {
-	h := &i.tool.holding
+	tp := &i.tool.pooled
 	p.clock++
-	i.idleSince, h.idle = p.clock, append(h.idle, i)
+	i.idleSince, tp.idle = p.clock, append(tp.idle, i)
 	p.wake()
 }
 
@@ -140,39 +144,42 @@ func (p *pool) discard(i *instance) {
 	p.drop(i)
 }
 
-// letGo ends a use of a snapshot that take began.
-func (p *pool) letGo(h *holding, s *snapshot) {
+// releaseSnapshot ends a use of a snapshot that take began.
+func (p *pool) releaseSnapshot(tp *toolPool, s *snapshot) {
 	p.mu.Lock()
 	defer p.unlock()
-	p.release(h, s)
+	p.unref(tp, s)
 }
 
+// drop takes an instance out of the counts, and closes it once the lock is released.
 func (p *pool) drop(i *instance) {
-	h := &i.tool.holding
-	h.instances--
-	p.count(h, -i.held)
-	p.trash = append(p.trash, i.close)
-	p.release(h, i.origin)
+	tp := &i.tool.pooled
+	tp.instances--
+	p.count(tp, -i.reserved)
+	p.toFree = append(p.toFree, i.close)
+	p.unref(tp, i.snapshot)
 }
 
-func (p *pool) release(h *holding, s *snapshot) {
+// unref ends one use of a snapshot, and frees it after the last.
+func (p *pool) unref(tp *toolPool, s *snapshot) {
 	if s == nil {
 		return
 	}
 	if s.users--; s.users == 0 {
-		p.count(h, -s.size())
-		p.trash = append(p.trash, s.image.Close)
+		p.count(tp, -s.size())
+		p.toFree = append(p.toFree, s.image.Close)
 	}
 	p.wake()
 }
 
-func (p *pool) count(h *holding, bytes int64) {
-	p.used, h.used = p.used+bytes, h.used+bytes
+func (p *pool) count(tp *toolPool, bytes int64) {
+	p.used, tp.used = p.used+bytes, tp.used+bytes
 	if bytes < 0 {
 		p.wake()
 	}
 }
 
+// wake lets the calls that wait for memory try again.
 func (p *pool) wake() {
 	if p.freed != nil {
 		close(p.freed)

@@ -24,16 +24,16 @@ func TestNoStateReachesTheNextCall(t *testing.T) {
 	onBothResetPaths(t, func(t *testing.T, r *runtime.Runtime) {
 		tool := add(t, r, runtime.Spec{})
 		for range 3 {
-			wantN(t, tool, withN("mark", 7), 0)
-			wantN(t, tool, withN("globals", 0), 1+2+3+4+5+6)
-			wantN(t, tool, withN("grow", 3), 4)
-			wantN(t, tool, withN("grow", 5), 4)
+			wantN(t, tool, withN("mark", 7), unmarked)
+			wantN(t, tool, withN("globals", 0), initialGlobals)
+			wantN(t, tool, withN("grow", 3), initialPages)
+			wantN(t, tool, withN("grow", 5), initialPages)
 			wantFailure(t, tool, withN("load", 4<<16), abi.Trap, "out of bounds")
-			wantN(t, tool, withN("grow", 400), 4)
-			wantN(t, tool, withN("table", 2), 2)
+			wantN(t, tool, withN("grow", 400), initialPages)
+			wantN(t, tool, withN("table", 2), initialTable)
 			wantN(t, tool, withN("segment", 0), 'x')
-			wantN(t, tool, withN("closeStdout", 0), 0)
-			wantN(t, tool, withN("closeStdout", 0), 0)
+			wantN(t, tool, withN("closeStdout", 0), wasiSuccess)
+			wantN(t, tool, withN("closeStdout", 0), wasiSuccess)
 			wantFailure(t, tool, withN("markAndTrap", 9), abi.Trap)
 		}
 	})
@@ -126,20 +126,20 @@ func TestDescribeSeesNoGrant(t *testing.T) {
 func TestStatefulKeepsMemoryUntilACallFails(t *testing.T) {
 	onBothResetPaths(t, func(t *testing.T, r *runtime.Runtime) {
 		tool := add(t, r, runtime.Spec{Stateful: true})
-		wantN(t, tool, withN("mark", 1), 0)
-		wantN(t, tool, withN("table", 1), 2)
+		wantN(t, tool, withN("mark", 1), unmarked)
+		wantN(t, tool, withN("table", 1), initialTable)
 		wantN(t, tool, withN("mark", 2), 1)
 		wantFailure(t, tool, withN("divide", 0), abi.Trap)
-		wantN(t, tool, withN("table", 5), 2)
-		wantN(t, tool, withN("table", 0), 6)
-		wantN(t, tool, withN("mark", 3), 0)
+		wantN(t, tool, withN("table", 5), initialTable)
+		wantN(t, tool, withN("table", 0), 1+5) // the growth was kept
+		wantN(t, tool, withN("mark", 3), unmarked)
 
 		refused := withN("mark", 4)
 		refused.Accept = func([]byte) error { return abi.Errorf(abi.InvalidOutput, "no") }
 		wantFailure(t, tool, refused, abi.InvalidOutput)
-		wantN(t, tool, withN("mark", 5), 0)
+		wantN(t, tool, withN("mark", 5), unmarked)
 		wantFailure(t, tool, with("reply", `{"error":{"code":"mine"}}`), abi.ToolError)
-		wantN(t, tool, withN("mark", 6), 0)
+		wantN(t, tool, withN("mark", 6), unmarked)
 	})
 }
 
@@ -186,5 +186,5 @@ func TestARefusedOutputResetsAStatefulToolThoughItsErrorHasNoCode(t *testing.T) 
 	request := withN("mark", 1)
 	request.Accept = func([]byte) error { return &abi.Error{Message: "no code"} }
 	wantFailure(t, tool, request, abi.Internal, "no code")
-	wantN(t, tool, withN("mark", 2), 0)
+	wantN(t, tool, withN("mark", 2), unmarked)
 }

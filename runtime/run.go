@@ -16,7 +16,8 @@ var processStart = time.Now()
 // now reads only the monotonic clock, which is cheaper than time.Now.
 func now() time.Duration { return time.Since(processStart) }
 
-// run is the state of an instance's call in progress.
+// run is the state of an instance's call in progress. It is cleared when the call
+// ends, so that an idle instance refers to nothing of its last caller's.
 type run struct {
 	ctx      context.Context
 	onEvent  func(Event)
@@ -25,7 +26,7 @@ type run struct {
 	granted bool
 	fuel    fuelGauge
 	hosts   hostCalls
-	logs    logbook
+	logs    callLogs
 	// refusedGrowth says what the guest was last refused, if it asked for too much memory.
 	refusedGrowth string
 }
@@ -51,7 +52,7 @@ func (i *instance) withoutGrants(code func() error) (err error) {
 	i.process.Begin(nil, false)
 	i.resetMeter(0)
 	err = code()
-	_, _ = i.settleMeter() // there is no limit to go over
+	_, _ = i.finalFuel() // there is no limit to go over
 	if err != nil {
 		return i.explain(err)
 	}
@@ -83,13 +84,13 @@ func (i *instance) call(ctx context.Context, request *Request) (result Result, e
 	i.flushLogs()
 
 	var overdrawn error
-	switch result.Fuel, overdrawn = i.settleMeter(); {
+	switch result.Fuel, overdrawn = i.finalFuel(); {
 	case overdrawn != nil:
 		return result, overdrawn
 	case ended != nil:
 		return result, i.explain(ended)
 	case response.Error != nil:
-		return result, i.attribute(response.Error)
+		return result, i.guestError(response.Error)
 	}
 	// Plain text grows when a convention quotes it as JSON.
 	if size, limit := int64(len(response.Output)+len(response.Content)), i.tool.spec.Limits.Output; size > limit {

@@ -7,7 +7,15 @@
 // instance is put back to the snapshot when the call ends, however it ends.
 //
 // A [Runtime] holds what its tools share: the engine, the compile cache, and a
-// [Budget] of calls and memory.
+// [Budget] of calls and memory. [Runtime.Add] gives a [Tool], and [Tool.Call] then
+//
+//  1. waits for a slot in the budget, which is shared fairly between tools;
+//  2. takes an idle instance, or makes one from the snapshot;
+//  3. runs the guest on one slice of fuel at a time, and checks the deadline
+//     between slices;
+//  4. serves the guest's imports, from WASI and from the granted host functions;
+//  5. lets those functions commit, if the call succeeded; and
+//  6. resets the instance, or throws it away if that cannot be done.
 package runtime
 
 import (
@@ -25,11 +33,13 @@ type Engine = engine.Engine
 
 // Config sets up a Runtime. The zero Config works.
 type Config struct {
+	// Engine is wazero if nil.
 	Engine Engine
 	// CacheDir is where compiled modules are kept between processes. If it is
 	// empty or cannot be used, each process compiles them.
 	CacheDir string
-	Budget   Budget
+	// Budget is shared by all of the Runtime's tools.
+	Budget Budget
 	// PortableReset resets by comparing all of an instance's memory, as on
 	// systems that cannot say which pages were written.
 	PortableReset bool
@@ -37,10 +47,10 @@ type Config struct {
 
 // Runtime runs tools within one budget. It is safe for concurrent use.
 type Runtime struct {
-	compiler *compiler
-	gate     *gate
-	pool     *pool
-	portable bool
+	compiler  *compiler
+	scheduler *scheduler
+	pool      *pool
+	portable  bool
 
 	mu     sync.Mutex
 	tools  map[*Tool]struct{}
@@ -57,11 +67,11 @@ func New(config Config) (*Runtime, error) {
 		config.Engine = wazero.Engine{}
 	}
 	return &Runtime{
-		compiler: newCompiler(config.Engine, cache.At(config.CacheDir)),
-		gate:     &gate{budget: budget},
-		pool:     &pool{budget: budget},
-		portable: config.PortableReset,
-		tools:    map[*Tool]struct{}{},
+		compiler:  newCompiler(config.Engine, cache.At(config.CacheDir)),
+		scheduler: &scheduler{budget: budget},
+		pool:      &pool{budget: budget},
+		portable:  config.PortableReset,
+		tools:     map[*Tool]struct{}{},
 	}, nil
 }
 
@@ -74,7 +84,7 @@ type Stats struct {
 
 // Stats returns the present load.
 func (r *Runtime) Stats() (s Stats) {
-	s.Running, s.Waiting = r.gate.load()
+	s.Running, s.Waiting = r.scheduler.load()
 	s.IdleInstances, s.MemoryBytes = r.pool.load()
 	return s
 }

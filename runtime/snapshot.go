@@ -27,7 +27,7 @@ type snapshot struct {
 
 func (s *snapshot) size() int64 { return int64(s.image.Size()) + s.extra }
 
-// capture makes the instance's state the origin that it is reset to.
+// capture makes the instance's state the snapshot that it is reset to.
 func (i *instance) capture(ctx context.Context) error {
 	s := &snapshot{system: i.process.Save(), started: i.started, extra: i.extra, users: 1}
 	if i.started {
@@ -41,15 +41,16 @@ func (i *instance) capture(ctx context.Context) error {
 		s.globals = append(s.globals, words)
 	}
 	t := i.tool
-	if err := t.runtime.pool.await(ctx, &t.holding, int64(len(i.Memory()))+s.extra, 0); err != nil {
+	if err := t.runtime.pool.await(ctx, &t.pooled, int64(len(i.Memory()))+s.extra, 0); err != nil {
 		return err
 	}
-	s.image, i.origin = memory.Capture(i.Memory(), t.runtime.portable), s
+	s.image, i.snapshot = memory.Capture(i.Memory(), t.runtime.portable), s
 	return i.attach()
 }
 
+// attach fills the instance's memory from its snapshot.
 func (i *instance) attach() (err error) {
-	if i.resetter, err = i.origin.image.Attach(i.Memory()); err != nil {
+	if i.resetter, err = i.snapshot.image.Attach(i.Memory()); err != nil {
 		return abi.Errorf(abi.Internal, "mapping the snapshot: %w", err)
 	}
 	return nil
@@ -59,10 +60,10 @@ func (i *instance) attach() (err error) {
 func (t *Tool) clone(ctx context.Context, from *snapshot) (*instance, error) {
 	i, err := t.newInstance(ctx, t.world, int64(from.image.Size()))
 	if err != nil {
-		t.runtime.pool.letGo(&t.holding, from)
+		t.runtime.pool.releaseSnapshot(&t.pooled, from)
 		return nil, err
 	}
-	i.origin = from
+	i.snapshot = from
 	if err = i.attach(); err == nil {
 		err = i.restore()
 	}
@@ -73,10 +74,10 @@ func (t *Tool) clone(ctx context.Context, from *snapshot) (*instance, error) {
 	return i, nil
 }
 
-// reset puts the instance back to its origin, or reports that it cannot be reused.
+// reset puts the instance back to its snapshot, or reports that it cannot be reused.
 func (i *instance) reset() bool {
-	size, grown := i.origin.image.Size(), i.Memory()
-	if i.tainted || i.held-i.program.Overhead > i.origin.size()+maxKeptGrowth {
+	size, grown := i.snapshot.image.Size(), i.Memory()
+	if i.tainted || i.reserved-i.program.Overhead > i.snapshot.size()+maxKeptGrowth {
 		return false
 	}
 	if len(grown) > size {
@@ -89,9 +90,9 @@ func (i *instance) reset() bool {
 	return i.restore() == nil
 }
 
-// restore sets all but the memory from the origin.
+// restore sets all but the memory from the snapshot.
 func (i *instance) restore() error {
-	s := i.origin
+	s := i.snapshot
 	i.started, i.extra = s.started, s.extra
 	i.process.Restore(s.system)
 	i.session.Restore(s.session)

@@ -31,8 +31,9 @@ type Spec struct {
 	// Functions are the host functions that the guest may use, beside log.write
 	// and progress.report.
 	Functions capability.Set
-	// Env holds the guest's variables; it sees no others.
-	Env    map[string]string
+	// Env holds the guest's environment variables; it sees no others.
+	Env map[string]string
+	// Mounts are the directories and files that the guest can open.
 	Mounts []Mount
 	// Args follow the program's name in a WASI command's arguments.
 	Args []string
@@ -43,15 +44,15 @@ type Spec struct {
 	Stateful bool
 }
 
-// Mount grants a folder or a single file.
+// Mount grants a directory or a single file.
 type Mount struct {
 	Path  string // on the host
 	As    string // the absolute path at which the guest sees it
-	Write bool
+	Write bool   // lets the guest change it too
 }
 
-// settled checks the spec and returns a copy that the caller cannot change.
-func (s Spec) settled() (_ Spec, err error) {
+// validated checks the spec and returns a copy that the caller cannot change.
+func (s Spec) validated() (_ Spec, err error) {
 	if (s.Module == nil) == (s.ModuleFile == "") {
 		return s, errors.New("it needs either a module or a module file")
 	}
@@ -60,7 +61,7 @@ func (s Spec) settled() (_ Spec, err error) {
 		return s, fmt.Errorf("its sha256 is %q, which is not 64 hexadecimal digits", s.SHA256)
 	}
 	for name, function := range s.Functions {
-		if _, builtIn := ungranted[name]; builtIn || function == nil || !convention.IsHostFunction(name) {
+		if _, builtIn := alwaysGranted[name]; builtIn || function == nil || !convention.IsHostFunction(name) {
 			return s, fmt.Errorf("%q is not a host function that can be granted; the name of your own begins with %q", name, convention.EmbedderPrefix)
 		}
 	}
@@ -71,7 +72,7 @@ func (s Spec) settled() (_ Spec, err error) {
 	}
 	s.Functions, s.Env, s.Config = maps.Clone(s.Functions), maps.Clone(s.Env), maps.Clone(s.Config)
 	s.Mounts, s.Args = slices.Clone(s.Mounts), slices.Clone(s.Args)
-	s.Limits, err = s.Limits.settled()
+	s.Limits, err = s.Limits.validated()
 	return s, err
 }
 

@@ -18,8 +18,8 @@ type Tool struct {
 	runtime *Runtime
 	spec    Spec
 	world   *wasi.World
-	lane    lane    // its calls, under the gate's lock
-	holding holding // its memory, under the pool's lock
+	queue   toolQueue // its calls, under the scheduler's lock
+	pooled  toolPool  // its memory, under the pool's lock
 
 	// These belong to the one load that runs at a time. They do not change once
 	// described is set.
@@ -37,6 +37,7 @@ type Tool struct {
 
 // Request is one call.
 type Request struct {
+	// Operation is one of the names in the module's manifest.
 	Operation string
 	// With is a JSON object that the caller has checked; nil means {}.
 	With []byte
@@ -51,7 +52,8 @@ type Request struct {
 type Result struct {
 	// Output is a JSON object. Content is a JSON list of MCP content blocks, or nil.
 	Output, Content []byte
-	Fuel            int64
+	// Fuel is the work done by the guest and by the host functions that it called.
+	Fuel int64
 	// MemoryBytes is the size of the guest's memory when the call ended.
 	MemoryBytes int64
 	// HostCalls counts the calls of host functions, WASI aside.
@@ -64,13 +66,13 @@ type Result struct {
 func (r *Runtime) Add(spec Spec) (*Tool, error) {
 	t := &Tool{runtime: r}
 	var err error
-	if t.spec, err = spec.settled(); err == nil {
+	if t.spec, err = spec.validated(); err == nil {
 		t.world, err = t.spec.openWorld()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("tool %q: %w", spec.Name, err)
 	}
-	t.lane.inTurn = spec.Stateful
+	t.queue.serial = spec.Stateful
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -79,8 +81,8 @@ func (r *Runtime) Add(spec Spec) (*Tool, error) {
 		return nil, errClosed()
 	}
 	r.tools[t] = struct{}{}
-	r.gate.add(&t.lane)
-	r.pool.add(&t.holding)
+	r.scheduler.add(&t.queue)
+	r.pool.add(&t.pooled)
 	return t, nil
 }
 
@@ -118,13 +120,13 @@ func (t *Tool) call(ctx context.Context, request *Request) (_ Result, err error)
 		return Result{}, err
 	}
 	defer t.inFlight.Done()
-	if err := t.vet(ctx, request); err != nil {
+	if err := t.prepare(ctx, request); err != nil {
 		return Result{}, err
 	}
-	if err := t.runtime.gate.enter(ctx, &t.lane); err != nil {
+	if err := t.runtime.scheduler.enter(ctx, &t.queue); err != nil {
 		return Result{}, err
 	}
-	defer t.runtime.gate.leave(&t.lane)
+	defer t.runtime.scheduler.leave(&t.queue)
 	i, err := t.checkOut(ctx, request.OnEvent)
 	if err != nil {
 		return Result{}, err
@@ -140,7 +142,8 @@ func (t *Tool) call(ctx context.Context, request *Request) (_ Result, err error)
 	return result, err
 }
 
-func (t *Tool) vet(ctx context.Context, request *Request) error {
+// prepare refuses what needs no slot to refuse, and loads the module if need be.
+func (t *Tool) prepare(ctx context.Context, request *Request) error {
 	if ctx.Err() != nil {
 		return contextFailure(ctx)
 	}
@@ -165,7 +168,7 @@ func (t *Tool) vet(ctx context.Context, request *Request) error {
 func (t *Tool) checkOut(ctx context.Context, onEvent func(Event)) (*instance, error) {
 	var giveUp time.Duration
 	for {
-		idle, from := t.runtime.pool.take(&t.holding)
+		idle, from := t.runtime.pool.take(&t.pooled)
 		switch {
 		case idle != nil:
 			return idle, nil
@@ -182,6 +185,8 @@ func (t *Tool) checkOut(ctx context.Context, onEvent func(Event)) (*instance, er
 	}
 }
 
+// checkIn returns an instance to the pool after a call, or throws it away if it
+// cannot be reset. The outcome is "" for a call that succeeded.
 func (t *Tool) checkIn(i *instance, outcome abi.Code) {
 	switch {
 	case t.spec.Stateful && outcome == "":
@@ -193,6 +198,7 @@ func (t *Tool) checkIn(i *instance, outcome abi.Code) {
 	}
 }
 
+// enter keeps Close waiting until inFlight.Done, unless the tool is closed.
 func (t *Tool) enter() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -216,8 +222,8 @@ func (t *Tool) Close() (err error) {
 		t.inFlight.Wait()
 		t.abandonLoad()
 		r := t.runtime
-		r.gate.remove(&t.lane)
-		r.pool.remove(&t.holding)
+		r.scheduler.remove(&t.queue)
+		r.pool.remove(&t.pooled)
 		if t.compiled != nil {
 			r.compiler.release(t.compiled)
 		}

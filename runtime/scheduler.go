@@ -1,0 +1,180 @@
+package runtime
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wasmtool/wasmtool/abi"
+)
+
+// scheduler decides when each call of a Runtime may run, so that at most
+// Budget.Calls do at once. It is fair between tools: a free slot goes to the
+// waiting tool with the fewest calls running, and some slots are kept for tools
+// with none. A tool whose calls all spin therefore cannot make the others wait
+// out its time limit.
+type scheduler struct {
+	budget Budget
+
+	mu               sync.Mutex // guards these fields and every toolQueue
+	queues           []*toolQueue
+	idle             int // queues with no call running
+	running, waiting int
+	admitted         uint64 // counts admissions, to break ties between tools
+}
+
+// toolQueue holds one tool's calls. Its Tool owns it, and the scheduler's lock
+// guards it.
+type toolQueue struct {
+	serial       bool // one call at a time, as a stateful tool needs
+	running      int
+	waiters      []*waiter // first come, first served
+	lastAdmitted uint64
+}
+
+// waiter is a queued call. It gets exactly one result: nil when it has a slot,
+// or else the reason why it will get none.
+type waiter struct{ result chan error }
+
+func (s *scheduler) add(q *toolQueue) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queues = append(s.queues, q)
+	s.idle++
+}
+
+// remove takes out a queue that has no calls.
+func (s *scheduler) remove(q *toolQueue) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.queues = slices.DeleteFunc(s.queues, func(other *toolQueue) bool { return other == q })
+	s.idle--
+	s.dispatch()
+}
+
+func (s *scheduler) load() (running, waiting int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running, s.waiting
+}
+
+// contended reports whether another call could use the processor.
+func (s *scheduler) contended() bool {
+	running, _ := s.load()
+	return running > 1
+}
+
+// hasRoom lets a tool run a further call only if that leaves slots for the tools
+// that have none running.
+func (s *scheduler) hasRoom(q *toolQueue) bool {
+	if q.running == 0 {
+		return s.running < s.budget.Calls
+	}
+	return !q.serial && s.running+min(s.idle, s.budget.Calls/reservedShare) < s.budget.Calls
+}
+
+func (s *scheduler) admit(q *toolQueue) {
+	if q.running == 0 {
+		s.idle--
+	}
+	s.admitted++
+	s.running, q.running, q.lastAdmitted = s.running+1, q.running+1, s.admitted
+}
+
+// enter waits for a slot, which the caller must then leave.
+func (s *scheduler) enter(ctx context.Context, q *toolQueue) error {
+	w, err := s.join(q)
+	if w == nil {
+		return err
+	}
+	timer := time.NewTimer(s.budget.Wait)
+	defer timer.Stop()
+	select {
+	case err := <-w.result:
+		return err
+	case <-timer.C:
+		err = abi.Errorf(abi.Busy, "the call waited %v and its turn did not come; try again later, or raise the budget of %d calls at once", s.budget.Wait, s.budget.Calls)
+	case <-ctx.Done():
+		err = contextFailure(ctx)
+	}
+	if !s.withdraw(q, w) && <-w.result == nil {
+		s.leave(q)
+	}
+	return err
+}
+
+// join admits a call at once, or queues it and returns its waiter.
+func (s *scheduler) join(q *toolQueue) (*waiter, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(q.waiters) == 0 && s.hasRoom(q) {
+		s.admit(q)
+		return nil, nil
+	}
+	if s.waiting >= s.budget.Queue {
+		full := abi.Errorf(abi.Busy, "%d calls are already waiting; try again later", s.waiting)
+		// The tool that filled the queue makes way for one that did not.
+		longest := slices.MaxFunc(s.queues, func(a, b *toolQueue) int { return len(a.waiters) - len(b.waiters) })
+		last := len(longest.waiters) - 1
+		if last <= len(q.waiters) {
+			return nil, full
+		}
+		s.answer(longest, last, full)
+	}
+	w := &waiter{result: make(chan error, 1)}
+	q.waiters = append(q.waiters, w)
+	s.waiting++
+	return w, nil
+}
+
+func (s *scheduler) answer(q *toolQueue, position int, result error) {
+	q.waiters[position].result <- result
+	q.waiters = slices.Delete(q.waiters, position, position+1)
+	s.waiting--
+}
+
+// withdraw reports false if the waiter has already been answered.
+func (s *scheduler) withdraw(q *toolQueue, w *waiter) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	position := slices.Index(q.waiters, w)
+	if position >= 0 {
+		s.answer(q, position, nil)
+	}
+	return position >= 0
+}
+
+func (s *scheduler) leave(q *toolQueue) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running--
+	if q.running--; q.running == 0 {
+		s.idle++
+	}
+	s.dispatch()
+}
+
+// dispatch admits waiting calls while there are slots.
+func (s *scheduler) dispatch() {
+	for s.waiting > 0 {
+		var next *toolQueue
+		for _, q := range s.queues {
+			if len(q.waiters) > 0 && s.hasRoom(q) && (next == nil || q.comesBefore(next)) {
+				next = q
+			}
+		}
+		if next == nil {
+			return
+		}
+		s.admit(next)
+		s.answer(next, 0, nil)
+	}
+}
+
+func (q *toolQueue) comesBefore(other *toolQueue) bool {
+	if q.running != other.running {
+		return q.running < other.running
+	}
+	return q.lastAdmitted < other.lastAdmitted
+}
