@@ -2,15 +2,17 @@ MODULES  := $(dir $(wildcard go.mod bench/go.mod adapter/*/go.mod))
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 TARGETS  ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME ?= 10m
-# The race detector needs a C compiler; without one the tests run plain. It is
-# kept out of wazero's code generator, which it would slow tenfold. Spare no package
-# that holds a sync.Map: the linker may pick its unmarked copy, and races are then invented.
+# The last release, whose Go API every later one keeps.
+RELEASED := 2d368f9
+# The race detector is kept out of wazero's code generator, which it would slow
+# tenfold. Spare no package that holds a sync.Map: the linker may pick its
+# unmarked copy, and races are then invented.
 SPARED   := $(addprefix github.com/tetratelabs/wazero/internal/engine/wazevo/,ssa frontend backend/...)
-RACE     := $(if $(filter 1,$(shell go env CGO_ENABLED)),-race $(SPARED:%=-gcflags=%=-race=false))
+RACE     := -race $(SPARED:%=-gcflags=%=-race=false)
 
 in_each_module = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
-.PHONY: build guests test test-integration soak fuzz fmt vet lint bench dist
+.PHONY: build guests test test-race test-integration apidiff soak fuzz fmt vet lint bench dist
 
 # TAGS=wasmtime adds the second engine, which needs cgo.
 build:
@@ -22,6 +24,10 @@ guests:
 	set -e; for wat in $$(git ls-files "*.wat"); do wat2wasm --debug-names $$wat -o $${wat%.wat}.wasm; done
 
 test:
+	$(call in_each_module,go test $(TESTFLAGS) ./...)
+
+# The same tests under the race detector, which needs a C compiler.
+test-race:
 	$(call in_each_module,go test $(RACE) $(TESTFLAGS) ./...)
 
 # The tests that need other toolchains or a server, and then all tests on wasmtime.
@@ -29,6 +35,9 @@ test-integration:
 	go test -tags integration -run '^TestIntegration' $(TESTFLAGS) $$(grep -rl --include '*_test.go' '^func TestIntegration' . | xargs -n 1 dirname | sort -u)
 	go test -tags integration,wasmtime $(TESTFLAGS) $$(scripts/engine-packages)
 	go test -tags integration,wasmtime -run Engine $(TESTFLAGS) ./cmd/wasmtool
+
+apidiff:
+	scripts/apidiff $(RELEASED)
 
 soak:
 	go test -tags '$(TAGS)' -run '^TestSoak$$' -count 1 -timeout 1h -v ./registry -soak 1000000
