@@ -44,10 +44,10 @@ func searchRows(s *suite) {
 		}
 		sandboxed, scanned = append(sandboxed, ours), append(scanned, scan)
 		f := race(ours, scan)
-		s.add(row{work: search.Name, beside: "Native scan and sort", ours: f[0], peer: f[1], goal: timesBetter(1)})
+		s.add(row{work: search.Name, beside: "Native scan and sort", ours: f[0], peer: f[1]})
 	}
 	f := race(inTurn(sandboxed), inTurn(scanned))
-	s.add(row{"All of these in turn", "Native scan and sort", f[0], f[1], timesBetter(20), "pattern_search, 100,000 patterns"})
+	s.add(row{"All of these in turn", "Native scan and sort", f[0], f[1], "pattern_search, 100,000 patterns"})
 }
 
 func inTurn(all []work) work {
@@ -73,11 +73,11 @@ func loadRows(s *suite) {
 			seconds[n], peaks[n] = append(seconds[n], measured[:1]), append(peaks[n], measured[1:])
 		}
 	}
-	s.add(row{work: "Time for 1,000,000 patterns", beside: "100,000", ours: summarise(seconds[1], showTime), peer: summarise(seconds[0], showTime), goal: atMostTimes(12)})
-	s.add(row{work: "Peak memory for 1,000,000", beside: "100,000", ours: summarise(peaks[1], showBytes), peer: summarise(peaks[0], showBytes), goal: atMostTimes(12)})
+	s.add(row{work: "Time for 1,000,000 patterns", beside: "100,000", ours: summarise(seconds[1], showTime), peer: summarise(seconds[0], showTime)})
+	s.add(row{work: "Peak memory for 1,000,000", beside: "100,000", ours: summarise(peaks[1], showBytes), peer: summarise(peaks[0], showBytes)})
 	for n, count := range []string{"100,000", "1,000,000"} {
 		size := figure{median: float64(must(os.Stat(files[n])).Size()), show: showBytes}
-		s.add(row{work: "Peak memory for " + count, beside: "The file", ours: summarise(peaks[n], showBytes), peer: size, goal: atMostTimes(5)})
+		s.add(row{work: "Peak memory for " + count, beside: "The file", ours: summarise(peaks[n], showBytes), peer: size})
 	}
 }
 

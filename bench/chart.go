@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	chartWidth = 860
-	labelWidth = 290
-	barsWidth  = 330
+	chartWidth = 900
+	labelWidth = 270
+	barsWidth  = 400
 	rowHeight  = 46
 	chartTop   = 62
 	decades    = 3
@@ -22,7 +22,9 @@ const (
 func drawChart(rows []row) []byte {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.chart == "" })
 	bottom := chartTop + rowHeight*len(rows)
-	x := func(ratio float64) float64 { return labelWidth + barsWidth*max(math.Log10(ratio), -0.1)/decades }
+	x := func(ratio float64) float64 {
+		return labelWidth + barsWidth*(max(math.Log10(ratio), -1.5)+1.5)/(decades+1.5)
+	}
 
 	var svg bytes.Buffer
 	text := func(x float64, y int, attributes, content string) {
@@ -32,7 +34,7 @@ func drawChart(rows []row) []byte {
 	svg.WriteString("<title>wasmtool beside its peers</title>\n" + `<rect width="100%" height="100%" rx="6" fill="#fff"/>` + "\n")
 	text(20, 28, `font-size="16" font-weight="bold"`, "How many times better wasmtool is, with every limit on")
 	text(20, 46, `fill="#59636e"`, "Ratio of medians in one run, logarithmic scale")
-	for decade := range decades + 1 {
+	for decade := -1; decade <= decades; decade++ {
 		ratio := math.Pow10(decade)
 		fmt.Fprintf(&svg, `<path d="M%.0f %dV%d" stroke="#e1e6eb"/>`+"\n", x(ratio), chartTop, bottom)
 		text(x(ratio), bottom+18, `text-anchor="middle" fill="#59636e"`, fmt.Sprintf("%g×", ratio))

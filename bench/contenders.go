@@ -1,13 +1,19 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
+	"strings"
 
 	extism "github.com/extism/go-sdk"
 	"github.com/tetratelabs/wazero"
 
+	"github.com/wasmtool/wasmtool/bench/internal/unlimited"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -37,6 +43,41 @@ func (b sandbox) call(operation, input, want string) work {
 		output, _, err := b.CallJSON(background, uses, with)
 		return output, err
 	})
+}
+
+// batchLines is how many calls one turn of a batch makes.
+const batchLines = 200
+
+// batch calls through a running wasmtool call --batch, and so includes its pipes.
+func (s *suite) batch(module, operation, input, want string) work {
+	command := exec.Command(s.command(), "call", "--batch", "--module", "bench="+module)
+	command.Env = append(os.Environ(), "WASMTOOL_CACHE="+s.path("cache"))
+	requests, answers := must(command.StdinPipe()), bufio.NewScanner(must(command.StdoutPipe()))
+	check(command.Start())
+	s.afterGroup(func() error { return errors.Join(requests.Close(), command.Wait()) })
+	// These fit in a pipe's buffer, so they can all be written before any answer is read.
+	lines := []byte(strings.Repeat(`{"uses":"tool.bench.`+operation+`","with":`+input+"}\n", batchLines))
+	wanted := []byte(want)
+	return func() error {
+		_, err := requests.Write(lines)
+		for n := 0; n < batchLines && err == nil; n++ {
+			if !answers.Scan() || !bytes.Contains(answers.Bytes(), wanted) {
+				err = fmt.Errorf("the batch answered %.200q", answers.Bytes())
+			}
+		}
+		return err
+	}
+}
+
+// plainGuest is one instance on wazero alone, which is reused without a reset.
+type plainGuest struct{ *unlimited.Guest }
+
+func (s *suite) plain(module string) plainGuest {
+	return plainGuest{must(unlimited.Start(background, must(os.ReadFile(module)), s.path("wazero-cache")))}
+}
+
+func (g plainGuest) call(operation, input, want string) work {
+	return expect(`{"output":`+want+`}`, func() ([]byte, error) { return g.Call(background, operation, input) })
 }
 
 // plugin is a module that Extism has compiled, with its timeout on.

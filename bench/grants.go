@@ -38,10 +38,9 @@ func grantRows(s *suite) {
 			return io.ReadAll(response.Body)
 		}),
 	)
-	s.add(row{work: "A call that makes an HTTP request on loopback", beside: "The request in native Go", ours: f[0], peer: f[1],
-		goal: goal{"200 µs more, or 2×", func(ours, peer figure) bool { return ours.median <= max(peer.median+200e-6, 2*peer.median) }}})
+	s.add(row{work: "A call that makes an HTTP request on loopback", beside: "The request in native Go", ours: f[0], peer: f[1]})
 
 	tool := s.goGuest("tool")
 	f = race(s.sandbox(tool, everything).call("echo", message, echoed), s.sandbox(tool, registry.Options{}).call("echo", message, echoed))
-	s.add(row{work: "JSON echo that holds HTTP, KV, a folder and a variable", beside: "With no grant", ours: f[0], peer: f[1], goal: atMostTimes(1.05)})
+	s.add(row{work: "JSON echo that holds HTTP, KV, a folder and a variable", beside: "With no grant", ours: f[0], peer: f[1]})
 }

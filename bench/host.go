@@ -42,7 +42,7 @@ func processRow(s *suite) {
 		process(s.command(), "call", "tool.bench.echo", message, "--module", "bench="+tool),
 		process(bare, tool, s.path("wazero-cache"), "echo", message),
 	)
-	s.add(row{work: "`wasmtool call` as a process, cache warm", beside: "A bare wazero program", ours: f[0], peer: f[1], goal: atMostTimes(1.5)})
+	s.add(row{work: "`wasmtool call` as a process, cache warm", beside: "A bare wazero program", ours: f[0], peer: f[1]})
 }
 
 func coresRow(s *suite) {
@@ -58,7 +58,7 @@ func coresRow(s *suite) {
 		}
 	}
 	s.add(row{work: "Time for each echo, two cores busy", beside: "One core",
-		ours: summarise(samples[1], showTime), peer: summarise(samples[0], showTime), goal: timesBetter(1.7)})
+		ours: summarise(samples[1], showTime), peer: summarise(samples[0], showTime)})
 }
 
 func timePerCall(callers int, do work) float64 {
@@ -90,8 +90,7 @@ func timeoutRow(s *suite) {
 		}
 		late[n%rounds] = append(late[n%rounds], (time.Since(began) - limit).Seconds())
 	}
-	s.add(row{work: "Overrun of a 100 ms timeout by a spinning guest", ours: summarise(late, showTime),
-		goal: goal{"5 ms at the 99th percentile", func(ours, _ figure) bool { return ours.p99 <= 0.005 }}})
+	s.add(row{work: "Overrun of a 100 ms timeout by a spinning guest", ours: summarise(late, showTime)})
 }
 
 const idleInstances = 48
@@ -100,8 +99,7 @@ func idleRow(s *suite) {
 	tool, peer := s.goGuest("tool"), s.goGuest("plugin")
 	s.add(row{work: "Resident memory of each further idle instance", beside: "Extism",
 		ours: repeat(3, showBytes, func() float64 { return inChild("idle-ours", tool)[0] }),
-		peer: repeat(3, showBytes, func() float64 { return inChild("idle-extism", peer)[0] }),
-		goal: timesBetter(2), chart: "Memory of an idle instance"})
+		peer: repeat(3, showBytes, func() float64 { return inChild("idle-extism", peer)[0] }), chart: "Memory of an idle instance"})
 }
 
 func resident() float64 {

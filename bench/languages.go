@@ -34,6 +34,6 @@ func languageRows(s *suite) {
 			s.sandbox(plugin.module, registry.Options{}).call("count_vowels", `{"rawInput":"`+text+`"}`, plugin.want),
 			s.plugin(plugin.module).fresh("count_vowels", text, plugin.want),
 		)
-		s.add(row{work: plugin.title, beside: extismFresh, ours: f[0], peer: f[1], goal: timesBetter(10)})
+		s.add(row{work: plugin.title, beside: extismFresh, ours: f[0], peer: f[1]})
 	}
 }

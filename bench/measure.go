@@ -27,6 +27,11 @@ type figure struct {
 	show   func(float64) string
 }
 
+// per turns a figure for n calls into one for each.
+func (f figure) per(n float64) figure {
+	return figure{median: f.median / n, spread: f.spread, show: f.show}
+}
+
 // race times the contenders in turn, over and over.
 func race(contenders ...work) []figure {
 	samples := make([][][]float64, len(contenders))

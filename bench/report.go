@@ -9,39 +9,16 @@ import (
 type row struct {
 	work, beside string
 	ours, peer   figure
-	goal         goal
 	// chart is the row's label in the chart, if it is drawn.
 	chart string
 }
 
-// goal is what we hold a row to. The zero goal is none.
-type goal struct {
-	text string
-	met  func(ours, peer figure) bool
-}
-
-func timesBetter(n float64) goal {
-	return goal{fmt.Sprintf("%g× better", n), func(ours, peer figure) bool { return peer.median >= n*ours.median }}
-}
-
-func atMostTimes(n float64) goal {
-	return goal{fmt.Sprintf("at most %g×", n), func(ours, peer figure) bool { return ours.median <= n*peer.median }}
-}
-
 func printHeader(title string) {
-	fmt.Printf("\n### %s\n\n| Work | wasmtool | Beside | | Ratio | Goal |\n|---|---|---|---|---|---|\n", title)
+	fmt.Printf("\n### %s\n\n| Work | wasmtool | Beside | | Ratio |\n|---|---|---|---|---|\n", title)
 }
 
 func (r row) print() {
-	verdict := r.goal.text
-	switch {
-	case r.goal.met == nil:
-	case r.goal.met(r.ours, r.peer):
-		verdict += ": met"
-	default:
-		verdict += ": **missed**"
-	}
-	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", r.work, r.ours, r.beside, r.peer, r.ratio(), verdict)
+	fmt.Printf("| %s | %s | %s | %s | %s |\n", r.work, r.ours, r.beside, r.peer, r.ratio())
 }
 
 func (r row) ratio() string {

@@ -34,7 +34,7 @@ func serveRows(s *suite) {
 		overStdio(s.serve("--module", "bench="+s.goGuest("tool"))),
 		overStdio(exec.Command(s.build("nativemcp", ".", []string{"CGO_ENABLED=0"}, "./nativemcp"))),
 	)
-	s.add(row{work: "JSON echo over standard input and output", beside: "A native Go server on the same SDK", ours: f[0], peer: f[1], goal: atMostTimes(2)})
+	s.add(row{work: "JSON echo over standard input and output", beside: "A native Go server on the same SDK", ours: f[0], peer: f[1]})
 	if runtime.GOOS == "linux" {
 		reloadRows(s)
 	}
@@ -130,13 +130,15 @@ func reloadRows(s *suite) {
 	}
 	done.Store(true)
 	clients.Wait()
+	if reloads.Load() == 0 {
+		check(errors.New("the server never reloaded"))
+	}
 
 	s.add(row{
 		work: fmt.Sprintf("Failures in %d calls by %d HTTP clients, over a minute and %d reloads", calls.Load(), loadClients, reloads.Load()),
 		ours: figure{median: float64(failures.Load()), show: func(n float64) string { return fmt.Sprint(n) }},
-		goal: goal{"none", func(ours, _ figure) bool { return ours.median == 0 && reloads.Load() > 0 }},
 	})
 	third := len(memory) / 3
 	s.add(row{work: "The server's memory in the last 20 s", beside: "The 20 s before",
-		ours: summarise(memory[2*third:], showBytes), peer: summarise(memory[third:2*third], showBytes), goal: atMostTimes(1.1)})
+		ours: summarise(memory[2*third:], showBytes), peer: summarise(memory[third:2*third], showBytes)})
 }

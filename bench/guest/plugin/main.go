@@ -60,8 +60,12 @@ func answer(n uint32) int32 {
 }
 
 //go:wasmexport echo
-func echo() int32 {
-	reply, err := work.EchoJSON(input())
+func echo() int32 { return respond(work.EchoJSON(input())) }
+
+//go:wasmexport echo_map
+func echoMap() int32 { return respond(work.EchoMap(input())) }
+
+func respond(reply []byte, err error) int32 {
 	if err != nil {
 		return 1
 	}

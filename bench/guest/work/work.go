@@ -35,6 +35,15 @@ func EchoJSON(input []byte) ([]byte, error) {
 	return json.Marshal(Echo(in))
 }
 
+// EchoMap echoes any object, as a tool without a type for its input does.
+func EchoMap(input []byte) ([]byte, error) {
+	var in map[string]any
+	if err := json.Unmarshal(input, &in); err != nil {
+		return nil, err
+	}
+	return json.Marshal(map[string]any{"echo": in})
+}
+
 var (
 	numbers [50_000]uint32
 	block   [16 << 10]byte
