@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -33,13 +34,13 @@ func allow(tools map[string]Tool, flag string) error {
 	}
 	if name, rest, named := strings.Cut(head, ":"); named {
 		if !slices.Contains(names, name) {
-			return fmt.Errorf("no --module is named %s%s", quote(name), choices(name, names))
+			return fmt.Errorf("no --module is named %s%s", yamlnode.Quote(name), yamlnode.Choices(name, names))
 		}
 		names, kind = []string{name}, rest
 	}
 	add := allowers[kind]
 	if add == nil {
-		return fmt.Errorf("there is no grant %s%s", quote(kind), choices(kind, slices.Sorted(maps.Keys(allowers))))
+		return fmt.Errorf("there is no grant %s%s", yamlnode.Quote(kind), yamlnode.Choices(kind, slices.Sorted(maps.Keys(allowers))))
 	}
 	for _, name := range names {
 		tool := tools[name]
@@ -69,7 +70,7 @@ func allowFiles(t *Tool, detail string) error {
 	}
 	colon := strings.LastIndexByte(paths, ':')
 	if colon <= 0 || colon < len(filepath.VolumeName(paths)) || !strings.HasPrefix(paths[colon+1:], "/") {
-		return fmt.Errorf("fs=%s is not PATH:GUESTPATH[:rw], where GUESTPATH begins with /; write it like fs=data:/data", quote(whole))
+		return fmt.Errorf("fs=%s is not PATH:GUESTPATH[:rw], where GUESTPATH begins with /; write it like fs=data:/data", yamlnode.Quote(whole))
 	}
 	t.Grants.Files = append(t.Grants.Files, registry.Mount{Path: expandHome(paths[:colon]), As: paths[colon+1:], Write: write})
 	return nil
@@ -82,7 +83,7 @@ func allowVariable(t *Tool, detail string) error {
 	}
 	if !given {
 		if content, given = os.LookupEnv(name); !given {
-			return fmt.Errorf("the variable %s is not set; export it, or write env=NAME=VALUE", quote(name))
+			return fmt.Errorf("the variable %s is not set; export it, or write env=NAME=VALUE", yamlnode.Quote(name))
 		}
 	}
 	if t.Grants.Env == nil {

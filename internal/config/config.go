@@ -1,9 +1,14 @@
 // Package config turns the config file and the command line into the options of
-// a registry. [Build] is the way in.
+// a registry. [Build] does that in four stages:
 //
-// The file is read as a tree of YAML nodes, not into structs, so that every
-// error has its line. Each mapping is a table from key to reader: a new key is
-// one more row.
+//   - It reads the file into a [Config]. Each mapping is a [yamlnode.Fields] table
+//     from key to parser, so a new key is one more row.
+//   - It lays the [Flags] over that.
+//   - It refuses any grant that would expose a secret or the host's own files.
+//   - It opens the catalog, the key-value store and the HTTP grants.
+//
+// The result is a [Setup]. Package reload makes a registry of it, and is how the
+// command and the public config package use this one.
 package config
 
 import (
@@ -14,15 +19,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/wasmtool/wasmtool/internal/text"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// Version is the version of the file format.
-const Version = 1
-
-// MaxBytes is the size of the largest config.
-const MaxBytes = 1 << 20
+// format holds the version of the file format, and the limits on a config.
+var format = yamlnode.Format{Version: 1, MaxBytes: 1 << 20, MaxValues: 200_000, MaxText: 8 << 20, MaxDepth: 32}
 
 // Config is the content of a config file, with its paths resolved.
 type Config struct {
@@ -42,7 +44,7 @@ func Load(path string) (*Config, error) {
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
 		err = fault.Err
 	}
-	return nil, fmt.Errorf("config %s: %w", withoutPassword(path), err)
+	return nil, fmt.Errorf("config %s: %w", yamlnode.WithoutPassword(path), err)
 }
 
 func load(path string) (*Config, error) {
@@ -56,42 +58,34 @@ func load(path string) (*Config, error) {
 
 // Parse reads a config whose relative paths start from dir.
 func Parse(r io.Reader, dir string) (*Config, error) {
-	source, err := io.ReadAll(io.LimitReader(text.NewReader(r), MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(source) > MaxBytes {
-		return nil, fmt.Errorf("it is over the limit of %s; is this the right file?", text.Size(MaxBytes))
-	}
-	root, err := parseYAML(source)
-	if err != nil {
-		return nil, withInvisibleCause(err, source)
-	}
 	c := &Config{Tools: map[string]Tool{}}
-	if err := c.read(value{Node: root, dir: dir}); err != nil {
-		return nil, withInvisibleCause(err, source)
+	if err := format.Read(r, dir, c.read); err != nil {
+		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Config) read(root value) error {
-	// The version comes first: another version's keys are not spelling mistakes.
-	if err := root.each(checkVersion); err != nil {
-		return err
-	}
-	return root.fields(table{
-		"version": func(value) error { return nil },
-		"catalog": into(&c.Catalog, catalogSource),
-		"engine":  into(&c.Engine, oneOf(Engines...)),
-		"limits":  limitsTable(&c.Limits).read,
-		"budget":  budgetTable(&c.Budget).read,
-		"tools":   func(v value) error { return v.each(c.readTool) },
-	})
+func (c *Config) read(root yamlnode.Node) error {
+	return yamlnode.Fields{
+		"version": func(yamlnode.Node) error { return nil }, // the format has checked it
+		"catalog": yamlnode.Into(&c.Catalog, catalogSource),
+		"engine":  yamlnode.Into(&c.Engine, oneOf(Engines...)),
+		"limits":  limitsTable(&c.Limits).Read,
+		"budget":  budgetTable(&c.Budget).Read,
+		"tools":   func(v yamlnode.Node) error { return v.Entries(c.readTool) },
+	}.ReadWithAdvice(root, misplacedKeys(nil))
 }
 
-func checkVersion(key, v value) error {
-	if key.Value != "version" || v.Value == fmt.Sprint(Version) {
-		return nil
+// misplacedKeys returns advice for the keys of limits, and of these grants, that
+// are written one level too high.
+func misplacedKeys(grants yamlnode.Fields) map[string]string {
+	advice := map[string]string{}
+	for key := range limitsTable(new(registry.Limits)) {
+		advice[key] = "it belongs under limits"
 	}
-	return v.errorf("this wasmtool reads version %d, not %s; write version: %[1]d, or use a newer wasmtool", Version, v.describe())
+	delete(advice, "module") // more likely a tool's file than the limit on its size
+	for key := range grants {
+		advice[key] = "it belongs under grants"
+	}
+	return advice
 }

@@ -168,7 +168,7 @@ func TestFaultsNameTheLineAndTheWayOut(t *testing.T) {
 			t.Errorf("%.60q: got %v; want %s", source, err, want)
 		}
 	}
-	if _, err := Parse(bytes.NewReader(bytes.Repeat([]byte("#"), MaxBytes+1)), "."); err == nil || !strings.Contains(err.Error(), "1 MiB") {
+	if _, err := Parse(bytes.NewReader(bytes.Repeat([]byte("#"), int(format.MaxBytes)+1)), "."); err == nil || !strings.Contains(err.Error(), "1 MiB") {
 		t.Errorf("an oversized config gives %v", err)
 	}
 }

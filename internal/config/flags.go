@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wasmtool/wasmtool/internal/rule"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -82,7 +83,7 @@ func parseModules(flags []string) (map[string]Tool, error) {
 			err = errors.New("that name is already taken by another --module")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("--module %s: %w", quote(flag), err)
+			return nil, fmt.Errorf("--module %s: %w", yamlnode.Quote(flag), err)
 		}
 		tools[name] = Tool{ToolSpec: registry.ToolSpec{ModuleFile: expandHome(file)}}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/capability/httpgrant"
 	"github.com/wasmtool/wasmtool/internal/text"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 )
 
 const maxCABytes = 4 << 20
@@ -30,32 +31,32 @@ type secret struct {
 	env, file string
 }
 
-func readHTTP(v value) (*httpGrant, error) {
+func readHTTP(v yamlnode.Node) (*httpGrant, error) {
 	if v.Kind != yaml.MappingNode {
-		return nil, v.expected("a mapping such as {hosts: [api.example.com]}")
+		return nil, v.Expected("a mapping such as {hosts: [api.example.com]}")
 	}
 	var g httpGrant
-	err := v.fields(table{
-		"hosts":        into(&g.options.Hosts, listOf("[api.example.com]", hostEntry)),
-		"networks":     into(&g.options.Networks, listOf("[10.0.0.0/8]", scalar(parseNetwork))),
-		"secrets":      into(&g.secrets, listOf("["+secretExample+"]", readSecret)),
-		"ca":           into(&g.caFile, value.path),
-		"proxy":        into(&g.options.Proxy, value.boolean),
-		"maxRequests":  into(&g.options.MaxRequests, scalar(parseCount[int])),
-		"maxRedirects": into(&g.options.MaxRedirects, scalar(parseCount[int])),
-		"maxResponse":  into(&g.options.MaxResponse, scalar(parseSize)),
-	})
+	err := yamlnode.Fields{
+		"hosts":        yamlnode.Into(&g.options.Hosts, yamlnode.ListOf("[api.example.com]", hostEntry)),
+		"networks":     yamlnode.Into(&g.options.Networks, yamlnode.ListOf("[10.0.0.0/8]", yamlnode.Scalar(parseNetwork))),
+		"secrets":      yamlnode.Into(&g.secrets, yamlnode.ListOf("["+secretExample+"]", readSecret)),
+		"ca":           yamlnode.Into(&g.caFile, hostPath),
+		"proxy":        yamlnode.Into(&g.options.Proxy, yamlnode.Bool),
+		"maxRequests":  yamlnode.Into(&g.options.MaxRequests, yamlnode.Scalar(parseCount[int])),
+		"maxRedirects": yamlnode.Into(&g.options.MaxRedirects, yamlnode.Scalar(parseCount[int])),
+		"maxResponse":  yamlnode.Into(&g.options.MaxResponse, yamlnode.Scalar(parseSize)),
+	}.Read(v)
 	if err == nil && len(g.options.Hosts) == 0 {
-		err = v.errorf("no host is granted; add hosts: [api.example.com], or remove the grant")
+		err = v.Errorf("no host is granted; add hosts: [api.example.com], or remove the grant")
 	}
 	return &g, err
 }
 
-func hostEntry(v value) (string, error) {
+func hostEntry(v yamlnode.Node) (string, error) {
 	if v.Kind != yaml.ScalarNode {
-		return "", v.expected(`a host such as api.example.com or "GET api.example.com/v1"`)
+		return "", v.Expected(`a host such as api.example.com or "GET api.example.com/v1"`)
 	}
-	return scalar(func(s string) (string, error) { return s, httpgrant.CheckHost(s) })(v)
+	return yamlnode.Scalar(func(s string) (string, error) { return s, httpgrant.CheckHost(s) })(v)
 }
 
 func parseNetwork(s string) (netip.Prefix, error) {
@@ -64,35 +65,35 @@ func parseNetwork(s string) (netip.Prefix, error) {
 	}
 	network, err := netip.ParsePrefix(s)
 	if err != nil || network.Addr().Is4In6() {
-		return network, fmt.Errorf("%s is not an address or a range; write it like 10.1.2.3 or 10.0.0.0/8", quote(s))
+		return network, fmt.Errorf("%s is not an address or a range; write it like 10.1.2.3 or 10.0.0.0/8", yamlnode.Quote(s))
 	}
 	return network, nil
 }
 
 const secretExample = "{host: api.example.com, header: Authorization, prefix: Bearer, env: API_TOKEN}"
 
-func readSecret(v value) (s secret, err error) {
+func readSecret(v yamlnode.Node) (s secret, err error) {
 	if v.Kind != yaml.MappingNode { // not shown, since it may be the secret itself
-		return s, v.errorf("expected a mapping such as %s", secretExample)
+		return s, v.Errorf("expected a mapping such as %s", secretExample)
 	}
-	err = v.fields(table{
-		"host":   into(&s.Host, hostEntry),
-		"header": into(&s.Header, value.word),
-		"query":  into(&s.Query, value.word),
-		"prefix": into(&s.Prefix, value.text),
-		"env":    into(&s.env, value.word),
-		"file":   into(&s.file, value.path),
-	})
+	err = yamlnode.Fields{
+		"host":   yamlnode.Into(&s.Host, hostEntry),
+		"header": yamlnode.Into(&s.Header, word),
+		"query":  yamlnode.Into(&s.Query, word),
+		"prefix": yamlnode.Into(&s.Prefix, yamlnode.Text),
+		"env":    yamlnode.Into(&s.env, word),
+		"file":   yamlnode.Into(&s.file, hostPath),
+	}.Read(v)
 	switch {
 	case err != nil:
 	case s.Host == "":
-		err = v.errorf("it is bound to no host; write it like %s", secretExample)
+		err = v.Errorf("it is bound to no host; write it like %s", secretExample)
 	case (s.Header == "") == (s.Query == ""):
-		err = v.errorf("it needs either header or query, to say where in a request it goes")
+		err = v.Errorf("it needs either header or query, to say where in a request it goes")
 	case (s.env == "") == (s.file == ""):
-		err = v.errorf("it needs either env or file, to say where its value is kept")
+		err = v.Errorf("it needs either env or file, to say where its value is kept")
 	case strings.HasPrefix(s.env, "$"):
-		err = v.errorf("write the name of the variable without a $")
+		err = v.Errorf("write the name of the variable without a $")
 	}
 	// YAML drops the space after an unquoted Bearer.
 	if strings.EqualFold(s.Header, "Authorization") && s.Prefix != "" && strings.Trim(strings.ToLower(s.Prefix), "abcdefghijklmnopqrstuvwxyz") == "" {
@@ -156,9 +157,9 @@ func (g *httpGrant) files(tool string) []hostFile {
 	if g == nil {
 		return nil
 	}
-	files := []hostFile{{what: "the certificates that " + quote(tool) + " trusts", path: g.caFile}}
+	files := []hostFile{{what: "the certificates that " + yamlnode.Quote(tool) + " trusts", path: g.caFile}}
 	for _, s := range g.secrets {
-		files = append(files, hostFile{what: "a secret of " + quote(tool), path: s.file, private: true})
+		files = append(files, hostFile{what: "a secret of " + yamlnode.Quote(tool), path: s.file, private: true})
 	}
 	return files
 }

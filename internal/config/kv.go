@@ -9,19 +9,20 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/wasmtool/wasmtool/capability/kv"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 )
 
 // EnvState is the variable that names the folder of the key-value store.
 const EnvState = "WASMTOOL_STATE"
 
-func kvGrant(v value) (*kv.Options, error) {
+func kvGrant(v yamlnode.Node) (*kv.Options, error) {
 	var opts kv.Options
 	if v.Kind == yaml.MappingNode {
-		return &opts, v.fields(table{"quota": into(&opts.Quota, scalar(parseSize))})
+		return &opts, yamlnode.Fields{"quota": yamlnode.Into(&opts.Quota, yamlnode.Scalar(parseSize))}.Read(v)
 	}
-	granted, err := v.boolean()
+	granted, err := yamlnode.Bool(v)
 	if err != nil {
-		return nil, v.expected("true, false or {quota: 16MiB}")
+		return nil, v.Expected("true, false or {quota: 16MiB}")
 	}
 	if !granted {
 		return nil, nil

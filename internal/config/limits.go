@@ -4,24 +4,25 @@ import (
 	"fmt"
 
 	"github.com/wasmtool/wasmtool/internal/rule"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-func limitsTable(l *registry.Limits) table {
-	size, count := scalar(parseSize), scalar(parseCount[int])
-	return table{
-		"timeout":    into(&l.Timeout, scalar(parseDuration)),
-		"memory":     into(&l.Memory, size),
-		"fuel":       into(&l.Fuel, scalar(parseCount[int64])),
-		"input":      into(&l.Input, size),
-		"output":     into(&l.Output, size),
-		"message":    into(&l.Message, size),
-		"logs":       into(&l.Logs, size),
-		"module":     into(&l.Module, size),
-		"fileWrite":  into(&l.FileWrite, size),
-		"jsonDepth":  into(&l.JSONDepth, scalar(parseDepth)),
-		"jsonValues": into(&l.JSONValues, count),
-		"openFiles":  into(&l.OpenFiles, count),
+func limitsTable(l *registry.Limits) yamlnode.Fields {
+	size, count := yamlnode.Scalar(parseSize), yamlnode.Scalar(parseCount[int])
+	return yamlnode.Fields{
+		"timeout":    yamlnode.Into(&l.Timeout, yamlnode.Scalar(parseDuration)),
+		"memory":     yamlnode.Into(&l.Memory, size),
+		"fuel":       yamlnode.Into(&l.Fuel, yamlnode.Scalar(parseCount[int64])),
+		"input":      yamlnode.Into(&l.Input, size),
+		"output":     yamlnode.Into(&l.Output, size),
+		"message":    yamlnode.Into(&l.Message, size),
+		"logs":       yamlnode.Into(&l.Logs, size),
+		"module":     yamlnode.Into(&l.Module, size),
+		"fileWrite":  yamlnode.Into(&l.FileWrite, size),
+		"jsonDepth":  yamlnode.Into(&l.JSONDepth, yamlnode.Scalar(parseDepth)),
+		"jsonValues": yamlnode.Into(&l.JSONValues, count),
+		"openFiles":  yamlnode.Into(&l.OpenFiles, count),
 	}
 }
 
@@ -33,11 +34,11 @@ func parseDepth(s string) (int, error) {
 	return depth, err
 }
 
-func budgetTable(b *registry.Budget) table {
-	return table{
-		"calls":  into(&b.Calls, scalar(parseCount[int])),
-		"memory": into(&b.Memory, scalar(parseSize)),
-		"queue":  into(&b.Queue, scalar(parseCount[int])),
-		"wait":   into(&b.Wait, scalar(parseDuration)),
+func budgetTable(b *registry.Budget) yamlnode.Fields {
+	return yamlnode.Fields{
+		"calls":  yamlnode.Into(&b.Calls, yamlnode.Scalar(parseCount[int])),
+		"memory": yamlnode.Into(&b.Memory, yamlnode.Scalar(parseSize)),
+		"queue":  yamlnode.Into(&b.Queue, yamlnode.Scalar(parseCount[int])),
+		"wait":   yamlnode.Into(&b.Wait, yamlnode.Scalar(parseDuration)),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wasmtool/wasmtool/internal/rule"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -27,7 +28,7 @@ type protected struct {
 func (c *Config) files() []hostFile {
 	files := []hostFile{{what: "the catalog", path: c.catalogFile()}}
 	for _, name := range slices.Sorted(maps.Keys(c.Tools)) {
-		files = append(files, hostFile{what: "the module of " + quote(name), path: c.Tools[name].ModuleFile})
+		files = append(files, hostFile{what: "the module of " + yamlnode.Quote(name), path: c.Tools[name].ModuleFile})
 		files = append(files, c.Tools[name].http.files(name)...)
 	}
 	return files
@@ -54,7 +55,7 @@ func (p protected) checkGrants(grants registry.Grants) error {
 	for variable, content := range grants.Env {
 		for _, s := range p.secrets {
 			if kept := strings.TrimSpace(os.Getenv(s.env)); kept != "" && strings.TrimSpace(content) == kept {
-				return fmt.Errorf("the variable %s holds the secret for %s, which no tool may see; do not grant that variable", quote(variable), s.Host)
+				return fmt.Errorf("the variable %s holds the secret for %s, which no tool may see; do not grant that variable", yamlnode.Quote(variable), s.Host)
 			}
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 )
 
 // IsDatabaseURL reports whether a catalog's source is a database, not a file.
@@ -27,12 +29,12 @@ func mayHoldPassword(s string) bool {
 	return err != nil && regexp.MustCompile(`(?i)postgres[\w+]*:|..://|..:.*@|password\s*=`).MatchString(s)
 }
 
-func catalogSource(v value) (string, error) {
-	source, err := scalar(func(s string) (string, error) { return s, checkSource(s) })(v)
+func catalogSource(v yamlnode.Node) (string, error) {
+	source, err := yamlnode.Scalar(func(s string) (string, error) { return s, checkSource(s) })(v)
 	if err != nil || IsDatabaseURL(source) {
 		return source, err
 	}
-	return v.path()
+	return hostPath(v)
 }
 
 func (c *Config) catalogFile() string {
@@ -40,12 +42,4 @@ func (c *Config) catalogFile() string {
 		return ""
 	}
 	return c.Catalog
-}
-
-// withoutPassword cuts short a database's URL that turns up in the wrong place.
-func withoutPassword(s string) string {
-	if before, rest, ok := strings.Cut(s, "://"); ok && strings.ContainsAny(rest, "@?") {
-		return before + "://…"
-	}
-	return s
 }

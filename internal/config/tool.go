@@ -2,10 +2,10 @@ package config
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/wasmtool/wasmtool/capability/kv"
 	"github.com/wasmtool/wasmtool/internal/rule"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -20,53 +20,37 @@ type Tool struct {
 // keysOfAnyType are the keys that native and mock tools take too.
 var keysOfAnyType = []string{"type", "costUsd", "limits"}
 
-func (c *Config) readTool(name, v value) error {
+func (c *Config) readTool(name, v yamlnode.Node) error {
 	if err := rule.ToolName(name.Value); err != nil {
-		return name.errorf("%w", err)
+		return name.Errorf("%w", err)
 	}
 	var spec Tool
-	err := v.fields(table{
-		"type":     into(&spec.Type, oneOf(registry.TypeWasm, registry.TypeNative, registry.TypeMock)),
-		"module":   into(&spec.ModuleFile, value.path),
-		"sha256":   into(&spec.SHA256, scalar(parseDigest)),
-		"costUsd":  into(&spec.CostUSD, scalar(parsePrice)),
-		"stateful": into(&spec.Stateful, value.boolean),
-		"args":     into(&spec.Args, listOf("[-s, -l]", argument)),
-		"config":   into(&spec.Config, pluginConfig),
-		"limits":   limitsTable(&spec.Limits).read,
-		"grants":   grantsTable(&spec).read,
-	})
+	grants := grantsTable(&spec)
+	err := yamlnode.Fields{
+		"type":     yamlnode.Into(&spec.Type, oneOf(registry.TypeWasm, registry.TypeNative, registry.TypeMock)),
+		"module":   yamlnode.Into(&spec.ModuleFile, hostPath),
+		"sha256":   yamlnode.Into(&spec.SHA256, yamlnode.Scalar(parseDigest)),
+		"costUsd":  yamlnode.Into(&spec.CostUSD, yamlnode.Scalar(parsePrice)),
+		"stateful": yamlnode.Into(&spec.Stateful, yamlnode.Bool),
+		"args":     yamlnode.Into(&spec.Args, yamlnode.ListOf("[-s, -l]", yamlnode.Argument)),
+		"config":   yamlnode.Into(&spec.Config, yamlnode.TextMap),
+		"limits":   limitsTable(&spec.Limits).Read,
+		"grants":   grants.Read,
+	}.ReadWithAdvice(v, misplacedKeys(grants))
 	if err != nil {
 		return err
 	}
 	c.Tools[name.Value] = spec
 	if spec.Type == registry.TypeNative || spec.Type == registry.TypeMock {
-		return v.each(func(key, _ value) error {
+		return v.Entries(func(key, _ yamlnode.Node) error {
 			if slices.Contains(keysOfAnyType, key.Value) {
 				return nil
 			}
-			return key.errorf("a %s tool takes no %s; remove that key, or make the type wasm", spec.Type, quote(key.Value))
+			return key.Errorf("a %s tool takes no %s; remove that key, or make the type wasm", spec.Type, yamlnode.Quote(key.Value))
 		})
 	}
 	if spec.ModuleFile == "" {
-		return name.errorf("%s has no module; add module: FILE, or type: native or mock", quote(name.Value))
+		return name.Errorf("%s has no module; add module: FILE, or type: native or mock", yamlnode.Quote(name.Value))
 	}
 	return nil
-}
-
-// argument is text that WASI can hand to a guest.
-func argument(v value) (string, error) {
-	s, err := v.text()
-	if strings.Contains(s, "\x00") {
-		return "", v.errorf("it holds a NUL character, which would end it early; remove that")
-	}
-	return s, err
-}
-
-func pluginConfig(v value) (map[string]string, error) {
-	settings := map[string]string{}
-	return settings, v.each(func(key, item value) (err error) {
-		settings[key.Value], err = item.text()
-		return err
-	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 )
 
 // Case is one call and what should come of it.
@@ -47,66 +48,69 @@ func isAlwaysGranted(function string) bool {
 	return function == "log.write" || function == "progress.report"
 }
 
-func readCase(n node) (Case, error) {
+func readCase(n yamlnode.Node) (Case, error) {
+	if n.IsNull() { // a stray dash must not become a case that passes
+		return Case{}, n.Expected("a case such as {input: {name: Ada}}")
+	}
 	c := Case{Line: n.Line, input: []byte("{}")}
 	err := fields{
-		"name":           set(&c.Name, node.text),
-		"operation":      set(&c.operation, node.text),
-		"input":          set(&c.input, node.object),
-		"host":           set(&c.replies, each(readReply)),
-		"output":         set(&c.output, node.object),
-		"outputContains": set(&c.outputContains, node.object),
-		"content":        set(&c.content, node.list),
-		"error":          set(&c.failure, readFailure),
-		"fuel":           set(&c.fuel, node.fuel),
+		"name":           yamlnode.Into(&c.Name, yamlnode.Text),
+		"operation":      yamlnode.Into(&c.operation, yamlnode.Text),
+		"input":          yamlnode.Into(&c.input, readObject),
+		"host":           yamlnode.Into(&c.replies, yamlnode.ListOf("[{function: kv.get, output: {}}]", readReply)),
+		"output":         yamlnode.Into(&c.output, readObject),
+		"outputContains": yamlnode.Into(&c.outputContains, readObject),
+		"content":        yamlnode.Into(&c.content, readList),
+		"error":          yamlnode.Into(&c.failure, readFailure),
+		"fuel":           yamlnode.Into(&c.fuel, readFuel),
 	}.read(n)
 	if err == nil && c.failure != nil && (c.output != nil || c.outputContains != nil || c.content != nil) {
-		err = n.errorf("a case expects an error or a result, not both")
+		err = n.Errorf("a case expects an error or a result, not both")
 	}
 	c.Name = cmp.Or(c.Name, c.operation, "unnamed")
 	return c, err
 }
 
-func readFailure(n node) (*abi.Error, error) {
+func readFailure(n yamlnode.Node) (*abi.Error, error) {
 	failure := &abi.Error{}
-	code := set(&failure.Code, readCode)
+	code := yamlnode.Into(&failure.Code, readCode)
 	if n.Kind != yaml.MappingNode {
 		return failure, code(n)
 	}
-	err := fields{"code": code, "message": set(&failure.Message, node.text), "toolCode": set(&failure.ToolCode, node.text)}.read(n)
+	err := fields{"code": code, "message": yamlnode.Into(&failure.Message, yamlnode.Text), "toolCode": yamlnode.Into(&failure.ToolCode, yamlnode.Text)}.read(n)
 	if err == nil && failure.Code == "" {
-		err = n.errorf("an error needs a code")
+		err = n.Errorf("an error needs a code")
 	}
 	return failure, err
 }
 
-func readCode(n node) (abi.Code, error) {
-	code, err := n.text()
+func readCode(n yamlnode.Node) (abi.Code, error) {
+	code, err := yamlnode.Text(n)
 	if err == nil && !slices.Contains(codes, code) {
-		err = n.errorf("%s is not an error code (a tool's own is written {code: tool_error, toolCode: NAME})%s", quote(code), choices(code, codes))
+		err = n.Errorf("%s is not an error code (a tool's own is written {code: tool_error, toolCode: NAME})%s", yamlnode.Quote(code), yamlnode.Choices(code, codes))
 	}
 	return abi.Code(code), err
 }
 
-func readReply(n node) (reply, error) {
+func readReply(n yamlnode.Node) (reply, error) {
 	r := reply{line: n.Line}
-	output := node{Node: &yaml.Node{Kind: yaml.MappingNode}}
+	output := yamlnode.Node{Node: &yaml.Node{Kind: yaml.MappingNode}}
 	err := fields{
-		"function": set(&r.function, node.text),
-		"request":  set(&r.request, node.object),
-		"output":   func(n node) (err error) { output = n; r.output, err = n.object(); return err },
-		"error":    set(&r.failure, readFailure),
+		"function": yamlnode.Into(&r.function, yamlnode.Text),
+		"request":  yamlnode.Into(&r.request, readObject),
+		"output":   func(n yamlnode.Node) (err error) { output = n; r.output, err = readObject(n); return err },
+		"error":    yamlnode.Into(&r.failure, readFailure),
 	}.read(n)
 	switch {
 	case err != nil:
 	case r.function == "":
-		err = n.errorf("a reply needs a function, such as http.request")
+		err = n.Errorf("a reply needs a function, such as http.request")
 	case isAlwaysGranted(r.function):
-		err = n.errorf("%s always works, and takes no reply; remove this one", r.function)
+		err = n.Errorf("%s always works, and takes no reply; remove this one", r.function)
 	case !convention.IsHostFunction(r.function):
-		err = n.errorf("%s is not a host function%s", quote(r.function), choices(r.function, append(slices.Clone(cannable), "host.NAME")))
+		err = n.Errorf("%s is not a host function%s", yamlnode.Quote(r.function), yamlnode.Choices(r.function, append(slices.Clone(cannable), "host.NAME")))
 	case r.output != nil && r.failure != nil:
-		err = n.errorf("a reply has an output or an error, not both")
+		err = n.Errorf("a reply has an output or an error, not both")
 	case r.failure != nil:
 		r.failure.Message = cmp.Or(r.failure.Message, r.function+" failed, as the case asked")
 	case r.function == httpFunction:

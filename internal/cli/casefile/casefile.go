@@ -6,27 +6,24 @@
 package casefile
 
 import (
-	"bytes"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/wasmtool/wasmtool/internal/text"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// version is that of the file format.
-const version = 1
+// format holds the version of the file format, and the limits on a file.
+var format = yamlnode.Format{Version: 1, MaxBytes: 4 << 20, MaxValues: 500_000, MaxText: 16 << 20, MaxDepth: 200}
 
-// The most that a file may be, and ask for.
+// The most that a file may ask for.
 const (
-	maxBytes   = 4 << 20
 	maxCases   = 10_000
 	maxTimeout = time.Minute
 	maxMemory  = 1 << 30
@@ -59,24 +56,12 @@ func Load(path string) (*File, error) {
 
 // Parse reads a case file whose module, if its path is relative, lies in dir.
 func Parse(r io.Reader, dir string) (*File, error) {
-	source, err := io.ReadAll(io.LimitReader(text.NewReader(r), maxBytes+1))
-	switch {
-	case err != nil:
-		return nil, err
-	case bytes.HasPrefix(source, []byte("\x00asm")), bytes.HasPrefix(source, []byte("a\u736d")): // as is, or taken for UTF-16
+	source := bufio.NewReader(r)
+	if magic, _ := source.Peek(4); string(magic) == "\x00asm" {
 		return nil, errors.New("it is a module, not a case file; give a module a name that ends in .wasm")
-	case len(source) > maxBytes:
-		return nil, fmt.Errorf("it is over the limit of %s; split it", text.Size(maxBytes))
 	}
 	f := &File{}
-	root, err := parseTree(source)
-	if err == nil {
-		err = f.read(root)
-	}
-	if err != nil {
-		if at := bytes.Index(source, []byte("\u00a0")); at >= 0 {
-			err = fmt.Errorf("%w (line %d has a no-break space, which YAML takes for a letter)", err, lineAt(source, at))
-		}
+	if err := format.Read(source, dir, f.read); err != nil {
 		return nil, err
 	}
 	if f.Module != "" && !filepath.IsAbs(f.Module) {
@@ -85,44 +70,27 @@ func Parse(r io.Reader, dir string) (*File, error) {
 	return f, nil
 }
 
-func (f *File) read(root node) error {
-	// The version comes first: another version's keys are not spelling mistakes.
-	for i, key := range root.keys {
-		if key.Value == "version" && root.items[i].Value != strconv.Itoa(version) {
-			return root.items[i].expected(fmt.Sprintf("version %d, the one that this wasmtool reads", version))
-		}
+func (f *File) read(root yamlnode.Node) error {
+	if root.IsNull() {
+		return errors.New("it is empty; give it a list of cases")
 	}
 	limits := &f.spec.Limits
 	err := fields{
-		"version":  func(node) error { return nil },
-		"module":   set(&f.Module, node.text),
-		"env":      set(&f.spec.Grants.Env, readEnv),
-		"config":   set(&f.spec.Config, node.texts),
-		"args":     set(&f.spec.Args, each(readArgument)),
-		"stateful": set(&f.spec.Stateful, node.boolean),
-		"cases":    set(&f.Cases, each(readCase)),
+		"version":  func(yamlnode.Node) error { return nil }, // the format has checked it
+		"module":   yamlnode.Into(&f.Module, yamlnode.Text),
+		"env":      yamlnode.Into(&f.spec.Grants.Env, yamlnode.Environment),
+		"config":   yamlnode.Into(&f.spec.Config, yamlnode.TextMap),
+		"args":     yamlnode.Into(&f.spec.Args, yamlnode.ListOf("[-s, -l]", yamlnode.Argument)),
+		"stateful": yamlnode.Into(&f.spec.Stateful, yamlnode.Bool),
+		"cases":    yamlnode.Into(&f.Cases, yamlnode.ListOf("[{input: {name: Ada}}]", readCase)),
 		"limits": fields{
-			"timeout": set(&limits.Timeout, node.timeout), "memory": set(&limits.Memory, node.memory), "fuel": set(&limits.Fuel, node.fuel),
+			"timeout": yamlnode.Into(&limits.Timeout, readTimeout),
+			"memory":  yamlnode.Into(&limits.Memory, readMemory),
+			"fuel":    yamlnode.Into(&limits.Fuel, readFuel),
 		}.read,
 	}.read(root)
 	if err == nil && (len(f.Cases) == 0 || len(f.Cases) > maxCases) {
-		err = root.errorf("it has %d cases; write from 1 to %d under the key cases", len(f.Cases), maxCases)
+		err = root.Errorf("it has %d cases; write from 1 to %d under the key cases", len(f.Cases), maxCases)
 	}
 	return err
-}
-
-func readEnv(n node) (map[string]string, error) {
-	for i, key := range n.keys {
-		if key.Value == "" || strings.Contains(key.Value, "=") || strings.Contains(key.Value+n.items[i].Value, "\x00") {
-			return nil, n.items[i].errorf("the variable %s has no name, an = in its name, or a NUL", quote(key.Value))
-		}
-	}
-	return n.texts()
-}
-
-func readArgument(n node) (string, error) {
-	if strings.Contains(n.Value, "\x00") {
-		return "", n.errorf("an argument cannot hold a NUL")
-	}
-	return n.text()
 }

@@ -21,6 +21,8 @@ const (
 	// how many of them come before the place where two values part.
 	maxValueShown = 160
 	leadShown     = 40
+	// maxShownKey is the bytes of a key that a difference shows.
+	maxShownKey = 80
 )
 
 // Difference is one way in which a case failed. Want and Got are "" where there
@@ -84,7 +86,7 @@ func member(where, key string) string {
 	if plainKey.MatchString(key) {
 		return where + "." + key
 	}
-	return where + "[" + quote(key) + "]"
+	return where + "[" + strconv.Quote(text.Clip(key, maxShownKey)) + "]"
 }
 
 // report shows two long values from a little before the place where they part.

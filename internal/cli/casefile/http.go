@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 )
 
 const httpFunction = "http.request"
@@ -21,63 +23,63 @@ type httpReply struct {
 }
 
 // readHTTPReply completes the output of a canned http.request.
-func readHTTPReply(n node) ([]byte, error) {
+func readHTTPReply(n yamlnode.Node) ([]byte, error) {
 	reply := httpReply{Status: 200, Headers: map[string]string{}}
 	err := fields{
-		"status":     set(&reply.Status, readStatus),
-		"headers":    set(&reply.Headers, readHeaders),
-		"body":       set(&reply.Body, readBody),
-		"bodyBase64": set(&reply.BodyBase64, readBase64),
+		"status":     yamlnode.Into(&reply.Status, readStatus),
+		"headers":    yamlnode.Into(&reply.Headers, readHeaders),
+		"body":       yamlnode.Into(&reply.Body, readBody),
+		"bodyBase64": yamlnode.Into(&reply.BodyBase64, readBase64),
 	}.read(n)
 	switch {
 	case err != nil:
 		return nil, err
 	case reply.Body != nil && reply.BodyBase64 != nil:
-		return nil, n.errorf("a reply has a body or a bodyBase64, not both")
+		return nil, n.Errorf("a reply has a body or a bodyBase64, not both")
 	case reply.Body == nil && reply.BodyBase64 == nil:
 		reply.Body = new("")
 	}
 	return json.Marshal(reply)
 }
 
-func readStatus(n node) (int, error) {
+func readStatus(n yamlnode.Node) (int, error) {
 	status, err := strconv.Atoi(n.Value)
 	if err != nil || status < 100 || status > 999 {
-		return 0, n.expected("a status such as 200")
+		return 0, n.Expected("a status such as 200")
 	}
 	return status, nil
 }
 
-func readHeaders(n node) (map[string]string, error) {
-	written, err := n.texts()
+func readHeaders(n yamlnode.Node) (map[string]string, error) {
+	written, err := yamlnode.TextMap(n)
 	headers := map[string]string{}
 	for name, value := range written {
 		headers[strings.ToLower(name)] = value
 	}
 	if len(headers) < len(written) {
-		err = n.errorf("a header is there twice, in different letter case; join its values with a comma")
+		err = n.Errorf("a header is there twice, in different letter case; join its values with a comma")
 	}
 	return headers, err
 }
 
 // readBody takes a mapping or a list for the JSON that a server would send.
-func readBody(n node) (*string, error) {
+func readBody(n yamlnode.Node) (*string, error) {
 	if n.Kind == yaml.ScalarNode {
-		body, err := n.text()
+		body, err := yamlnode.Text(n)
 		return &body, err
 	}
-	body, err := n.appendJSON(nil)
+	body, err := yamlnode.JSON(n)
 	return new(string(body)), err
 }
 
-func readBase64(n node) (*string, error) {
-	written, err := n.text()
+func readBase64(n yamlnode.Node) (*string, error) {
+	written, err := yamlnode.Text(n)
 	if err != nil {
 		return nil, err
 	}
 	data, err := base64.StdEncoding.DecodeString(written)
 	if err != nil {
-		return nil, n.expected("base64")
+		return nil, n.Expected("base64")
 	}
 	return new(base64.StdEncoding.EncodeToString(data)), nil // without the line breaks of a YAML block
 }
