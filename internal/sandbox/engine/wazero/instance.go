@@ -17,9 +17,13 @@ import (
 
 var errEnded = errors.New("the host ended the call")
 
-// instance is also the context of its calls, which is how a host function finds it.
+// instance is an [engine.Instance]. It owns the region behind its memory, and
+// releases that in Close. It is also the context of its calls, which is how a
+// host function finds it.
 type instance struct {
 	context.Context
+	internals *internals
+	canShrink bool // as the probe found
 	host      engine.Host
 	failure   error // of the latest host function
 	module    api.Module
@@ -30,11 +34,11 @@ type instance struct {
 	stacks    int // the bytes that the functions hold
 }
 
-// linearMemory gives wazero a mapping that grows in place.
+// linearMemory is the allocator that gives wazero a mapping that grows in place.
 type linearMemory struct {
 	region   *memory.Region
 	bytes    []byte
-	shrinkTo []byte
+	shrinkTo []byte // set only during Resize: the answer to the next Reallocate
 }
 
 func (l *linearMemory) Reallocate(size uint64) []byte {
@@ -53,7 +57,21 @@ func (l *linearMemory) Reallocate(size uint64) []byte {
 // Free does nothing, since wazero skips it after some traps. Close releases.
 func (*linearMemory) Free() {}
 
-func (m *module) Instantiate(host engine.Host, maxMemory int64) (_ engine.Instance, err error) {
+func (m *module) Instantiate(host engine.Host, maxMemory int64) (engine.Instance, error) {
+	found := m.internals.probe()
+	if found.err != nil {
+		return nil, found.err
+	}
+	i, err := m.instantiate(host, maxMemory)
+	if err != nil {
+		return nil, err
+	}
+	i.canShrink = found.canShrink
+	return i, nil
+}
+
+// instantiate does not wait for the probe, which itself needs an instance.
+func (m *module) instantiate(host engine.Host, maxMemory int64) (_ *instance, err error) {
 	region, err := memory.Reserve(int(maxMemory))
 	if err != nil {
 		return nil, err
@@ -66,10 +84,10 @@ func (m *module) Instantiate(host engine.Host, maxMemory int64) (_ engine.Instan
 			region.Release()
 		}
 	}()
-	i := &instance{Context: context.Background(), host: host, memory: linearMemory{region: region}, functions: map[int]function{}}
+	i := &instance{Context: context.Background(), internals: m.internals, host: host, memory: linearMemory{region: region}, functions: map[int]function{}}
 	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return &i.memory })
 	unnamed := wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(noRandom{})
-	if i.module, err = m.runtime.InstantiateModule(experimental.WithMemoryAllocator(i, allocator), m.compiled, unnamed); err != nil {
+	if i.module, err = m.runtime.InstantiateModule(m.internals.withAllocator(i, allocator), m.compiled, unnamed); err != nil {
 		return nil, err
 	}
 	i.meter = i.module.ExportedGlobal(engine.MeterExport).(api.MutableGlobal)
@@ -87,7 +105,7 @@ func (i *instance) Call(n int, stack []uint64) error {
 	err := i.running.CallWithStack(i, stack)
 	i.keepFunction()
 	if err != nil {
-		return parseTrap(err.Error(), i.failure)
+		return parseTrap(i.internals.trapText(err), i.failure)
 	}
 	return nil
 }
@@ -129,6 +147,9 @@ func (i *instance) Memory() []byte { return i.memory.bytes }
 func (i *instance) Resize(size int) bool {
 	pages := (size - len(i.memory.bytes)) / engine.PageSize
 	if pages < 0 {
+		if !i.canShrink {
+			return false
+		}
 		pages, i.memory.shrinkTo = 1, i.memory.bytes[:size:size]
 	}
 	exported := i.module.ExportedMemory(engine.MemoryExport)

@@ -18,21 +18,23 @@ import (
 // an interface for other stores, but no public way to install one.
 type nativeStore struct {
 	stored []byte // wazero's key, then its serialised module
-	fresh  []byte
+	fresh  []byte // the same for what wazero has just compiled
 }
 
 type key = [sha256.Size]byte
 
-// cache returns a compilation cache backed by the store. Should a later wazero
-// rename the field, modules are compiled each time, and a test says so.
-func (s *nativeStore) cache() wazero.CompilationCache {
-	cache := wazero.NewCompilationCache()
-	field := reflect.ValueOf(cache).Elem().FieldByName("fileCache")
-	if field.IsValid() && reflect.TypeOf(s).AssignableTo(field.Type()) {
-		reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem().Set(reflect.ValueOf(s))
+// install puts the store in a private field of the cache, and reports whether
+// there is such a field.
+func (s *nativeStore) install(cache wazero.CompilationCache, fieldName string) bool {
+	field := privateField(cache, fieldName)
+	if !field.IsValid() || !reflect.TypeOf(s).AssignableTo(field.Type()) {
+		return false
 	}
-	return cache
+	reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem().Set(reflect.ValueOf(s))
+	return true
 }
+
+var errNoStore = errors.New("this version of wazero cannot be given stored code")
 
 // errForeign keeps wazero from compiling in place of stored code that it cannot use.
 var errForeign = errors.New("the stored code is of another version or for another processor")

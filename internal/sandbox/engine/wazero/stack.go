@@ -15,7 +15,7 @@ const maxKeptStacks = 1 << 20
 // far more than we allow, never shrinks it, and has no public way to tell its size.
 type function struct {
 	api.Function
-	// stack is wazero's field. Should a later wazero rename it, a test says so.
+	// stack is wazero's private field. The probe has checked that it is the call stack.
 	stack reflect.Value
 }
 
@@ -23,7 +23,7 @@ func (f function) stackSize() int {
 	if f.stack.Kind() != reflect.Slice {
 		return 0
 	}
-	return f.stack.Len()
+	return f.stack.Len() * int(f.stack.Type().Elem().Size()) // the interpreter's is of words
 }
 
 func (i *instance) StackSize() int { return i.running.stackSize() }
@@ -35,13 +35,13 @@ func (i *instance) takeFunction(n int) {
 		i.stacks -= f.stackSize()
 	} else {
 		f.Function = i.module.ExportedFunction(engine.Symbol(n))
-		f.stack = reflect.ValueOf(f.Function).Elem().FieldByName("stack")
+		f.stack = privateField(f.Function, i.internals.stackField)
 		i.functions[n] = f
 	}
 	i.running = f
 }
 
-// keepFunction ends a run, and lets go of all stacks if they have grown large.
+// keepFunction ends a run, and drops all stacks if they have grown large.
 func (i *instance) keepFunction() {
 	i.stacks += i.running.stackSize()
 	i.running = function{}

@@ -1,9 +1,18 @@
-// Package wazero adapts the wazero compiler, which needs no cgo, to the engine seam.
+// Package wazero implements [engine.Engine] with the wazero compiler, which needs
+// no cgo.
+//
+// The adapter relies on five things that wazero does not promise, and an
+// embedder's go.mod may select a later wazero than ours. So before the first
+// instance of a process, a probe tries each on a tiny module. Where a limit or
+// isolation is at stake, a failure refuses every instance. Otherwise the adapter
+// does without, and [Engine.Warnings] says what that costs. The list is in probe.go.
 package wazero
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -12,24 +21,38 @@ import (
 	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
 )
 
-// Engine is the default engine.
-type Engine struct{}
+// Engine is the default engine. Its zero value is ready to use.
+type Engine struct {
+	// injected stands in for the linked wazero's internals in tests.
+	injected *internals
+}
+
+func (e Engine) internals() *internals { return cmp.Or(e.injected, linked) }
+
+// Warnings says what is slower or less informative because the linked wazero
+// differs from the one that the adapter was written for. It is normally empty.
+func (e Engine) Warnings() []string { return slices.Clone(e.internals().probe().warnings) }
 
 // Name implements engine.Engine.
 func (Engine) Name() string { return "wazero" }
 
-// module has a wazero runtime to itself, so modules share no names and no state.
+// module is an [engine.Module]. It owns a wazero runtime, so that modules share
+// no names and no state, and closing one frees all of its code.
 type module struct {
-	cache    wazero.CompilationCache
-	runtime  wazero.Runtime
-	compiled wazero.CompiledModule
+	internals *internals
+	cache     wazero.CompilationCache
+	runtime   wazero.Runtime
+	compiled  wazero.CompiledModule
 }
 
 // Compile implements engine.Engine.
-func (Engine) Compile(source engine.Source) (_ engine.Module, native []byte, err error) {
+func (e Engine) Compile(source engine.Source) (_ engine.Module, native []byte, err error) {
 	ctx := context.Background()
 	store := &nativeStore{stored: source.Native}
-	m := &module{cache: store.cache()}
+	m := &module{internals: e.internals(), cache: wazero.NewCompilationCache()}
+	if !store.install(m.cache, m.internals.cacheField) && source.Native != nil {
+		return nil, nil, errNoStore // wazero would compile, which a load must never do
+	}
 	m.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2|experimental.CoreFeaturesExtendedConst).
 		WithDebugInfoEnabled(false).
@@ -71,6 +94,8 @@ func valueTypes(letters string) []api.ValueType {
 	return types
 }
 
+// forward returns the host function for import n. wazero leaves the upper half
+// of an i32 parameter undefined, so it is cleared.
 func forward(n int, params string) api.GoFunc {
 	return func(ctx context.Context, stack []uint64) {
 		for i := range len(params) {
