@@ -45,9 +45,14 @@ type Error struct {
 }
 
 // Errorf builds an Error. An operand of the %w verb becomes its Cause.
+// Several are joined, so that [errors.Is] and [errors.As] find each.
 func Errorf(code Code, format string, args ...any) *Error {
 	formatted := fmt.Errorf(format, args...)
-	return &Error{Code: code, Message: formatted.Error(), Cause: errors.Unwrap(formatted)}
+	cause := errors.Unwrap(formatted)
+	if several, ok := formatted.(interface{ Unwrap() []error }); ok {
+		cause = errors.Join(several.Unwrap()...)
+	}
+	return &Error{Code: code, Message: formatted.Error(), Cause: cause}
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }

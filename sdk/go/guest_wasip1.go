@@ -29,7 +29,7 @@ func importLogWrite(request unsafe.Pointer, size uint32) uint32
 func importProgressReport(request unsafe.Pointer, size uint32) uint32
 
 //go:wasmexport wasmtool_describe
-func exportDescribe() { respond(manifest(generator != nil)) }
+func exportDescribe() { respond(manifest(canReseed())) }
 
 // exportCall does not recover a panic: the Go runtime prints its text and stack
 // on standard error and exits, which the host reports as a trap.

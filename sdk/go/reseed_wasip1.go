@@ -1,3 +1,5 @@
+//go:build go1.26 && !go1.27
+
 package tool
 
 import "unsafe"
@@ -8,6 +10,11 @@ import "unsafe"
 // seed it. So the SDK finds it in memory and overwrites its seed. If a Go release
 // changes the layout, the search fails, the manifest does not claim "reseeds",
 // and the host starts the module afresh for each call: slower, but still right.
+//
+// A release could also refuse the linkname or the assembly, and break the build,
+// so this file is built only with the Go versions on which it was tested. To admit
+// another, raise the tag here, in the .s file and in reseed_other_wasip1.go, and
+// run the tests of internal/sandboxtest.
 //
 // crypto/rand needs no help, as it asks the host on every read.
 
@@ -36,6 +43,8 @@ func runtimeRand() uint64
 //go:wasmimport wasi_snapshot_preview1 random_get
 //go:noescape
 func importRandom(into unsafe.Pointer, size uint32) (errno uint32)
+
+func canReseed() bool { return generator != nil }
 
 // reseed leaves the costly part, computing a block, to a call that draws a number.
 func reseed() {

@@ -17,7 +17,8 @@
 // every call from that snapshot. Set-up in init is therefore free for a call,
 // and whatever a handler changes is gone by the next one. The top-level
 // functions of math/rand, math/rand/v2 and crypto/rand give new numbers in each
-// call; a generator or a key that init made is the same in all of them.
+// call; a generator or a key that init made is the same in all of them, unless
+// the tool calls [DisableReseed].
 //
 // [Handle] infers schemas from Go types and [HandleRaw] works on JSON text.
 // Package tooltest runs either under plain go test.
@@ -49,12 +50,22 @@ type operation struct {
 
 // A module is one tool, and its exports are global, so these are too.
 var (
-	info       Info
-	operations []*operation
+	info           Info
+	operations     []*operation
+	reseedDisabled bool
 )
 
 // Describe sets the tool's name, version and description. Call it from init.
 func Describe(i Info) { info = i }
+
+// DisableReseed withdraws the manifest's claim that the tool gets new random
+// numbers in every call. Call it from init if the tool, or a library in it, seeds
+// a generator of its own at start-up: the SDK can renew only the Go runtime's.
+//
+// The host then runs the init functions before each call, which adds milliseconds
+// to it. The host reads the manifest from a start-up with no environment variables,
+// arguments or files, so do not make the call depend on those.
+func DisableReseed() { reseedDisabled = true }
 
 // ReadOnly declares that the operation changes nothing outside the call.
 func ReadOnly() Option { return func(op *operation) { op.readOnly = true } }
@@ -102,7 +113,7 @@ func find(name []byte) *operation {
 
 // manifest is written by hand so that a tool with only raw handlers does not
 // link the encoder of encoding/json.
-func manifest(reseeds bool) []byte {
+func manifest(canReseed bool) []byte {
 	name := info.Name
 	if name == "" {
 		name = "tool"
@@ -110,7 +121,7 @@ func manifest(reseeds bool) []byte {
 	out := rawjson.AppendString([]byte(`{"name":`), name)
 	out = appendText(out, "version", info.Version)
 	out = appendText(out, "description", info.Description)
-	out = strconv.AppendBool(append(out, `,"reseeds":`...), reseeds)
+	out = strconv.AppendBool(append(out, `,"reseeds":`...), canReseed && !reseedDisabled)
 	out = append(out, `,"operations":[`...)
 	for i, op := range operations {
 		if i > 0 {
