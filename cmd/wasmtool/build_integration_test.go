@@ -30,6 +30,10 @@ func TestIntegrationNewAndBuildInC(t *testing.T) {
 	a.save("hello/tool.c", source+"double root(double);\ndouble side(double area) { return root(area); }\n")
 	a.in("hello").run(0, "make", "test")
 
+	// errno is thread-local, which clang 14 compiles under only one TLS model.
+	a.save("hello/lib/number.c", "#include <errno.h>\n#include <stdlib.h>\nint overflows(const char *s) { errno = 0; return strtol(s, 0, 10) && errno == ERANGE; }\n")
+	a.run(0, "wasmtool", "build", "hello", "-o", "hello.wasm")
+
 	a.save("hello/tool.c", strings.Replace(source, "return NULL;", `wt_panic("lost %s", name);`, 1))
 	call := []string{"call", "tool.hello.greet", `{"name":"Ada"}`, "--module", "hello=hello.wasm"}
 	a.run(0, "wasmtool", "build", "hello", "-o", "hello.wasm")

@@ -14,7 +14,9 @@ import (
 )
 
 var (
-	cCompileFlags = []string{"-O2", "-mbulk-memory"}
+	// With bulk memory errno is a real thread-local variable, and clang 14 crashes
+	// on one under any other TLS model.
+	cCompileFlags = []string{"-O2", "-mbulk-memory", "-ftls-model=local-exec"}
 	// With the stack first, an overflow traps, where it would overwrite the data.
 	cLinkFlags = []string{"-mexec-model=reactor", "-Wl,--stack-first", "-Wl,-z,stack-size=262144"}
 )
