@@ -1,5 +1,6 @@
-// Package wasmtool only carries the sources of the guest SDKs, for the command
-// wasmtool new. To run tools, import package registry; to write one in Go, sdk/go.
+// Package wasmtool only carries the sources of the guest SDKs, for the commands
+// wasmtool new and wasmtool sdk. To run tools, import package registry; to write
+// one in Go, sdk/go.
 package wasmtool
 
 import "embed"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wasmtool/wasmtool/internal/cli/scaffold"
 	"github.com/wasmtool/wasmtool/internal/cli/toolchain"
 	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/registry"
@@ -65,6 +66,7 @@ func (c *buildCommand) run(ctx context.Context, dir string) error {
 	if err := toolchain.CheckOutput(output); err != nil {
 		return err
 	}
+	c.mentionSDK(dir)
 	module, err := toolchain.Build(ctx, toolchain.Options{Dir: dir, Language: language, Strip: c.strip, Log: c.ui.err})
 	if ctx.Err() != nil {
 		return interrupted()
@@ -94,6 +96,13 @@ func (c *buildCommand) languageOf(dir string) (toolchain.Language, error) {
 		return toolchain.ParseLanguage(c.language)
 	}
 	return toolchain.Detect(dir)
+}
+
+// mentionSDK never stops a build: a project need not have a copy of the SDK.
+func (c *buildCommand) mentionSDK(dir string) {
+	if sdk, err := scaffold.ReadSDK(dir); err == nil && !sdk.IsCurrent() {
+		c.ui.say(fmt.Sprintf("wasmtool: note: the project's SDK is %s and this command's is %s; %s", sdk.Version(), sdk.CommandVersion(), sdkAdvice(sdk, dir)))
+	}
 }
 
 // load also fills the compile cache, so the first call is quick.

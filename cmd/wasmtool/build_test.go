@@ -77,7 +77,7 @@ func (a author) save(name, content string) {
 func (a author) startTool(language string, test ...string) {
 	a.sees(a.run(0, "wasmtool", "new", "hello", "--lang", language), "wasmtool build hello -o hello.wasm", "wasmtool test hello hello.wasm")
 	built := a.run(0, "wasmtool", "build", "hello", "-o", "hello.wasm")
-	if a.sees(built, "hello.wasm: ", "\n  greet: Greets a person.\n"); strings.Contains(strings.ToLower(built), "warning") {
+	if a.sees(built, "hello.wasm: ", "\n  greet: Greets a person.\n"); strings.Contains(strings.ToLower(built), "warning") || strings.Contains(built, "wasmtool: note") {
 		a.Errorf("the build warns:\n%s", built)
 	}
 	a.sees(a.run(0, "wasmtool", "call", "tool.hello.greet", `{"name":"Ada"}`, "--module", "hello=hello.wasm"), `{"output":{"text":"hello Ada"}`)
@@ -128,12 +128,24 @@ func TestNewAndBuildInGo(t *testing.T) {
 	if !bytes.Equal(a.read("hello/hello.wasm"), a.read("hello.wasm")) {
 		t.Error("the same sources gave another module")
 	}
+
+	// A copy of the SDK from before copies had a version still builds, with a note.
+	if err := os.Remove(filepath.Join(a.dir, "hello", "wasmtool-sdk", "version.json")); err != nil {
+		t.Fatal(err)
+	}
+	a.sees(a.run(0, "wasmtool", "build", "hello"), "note: the project's SDK is unversioned", "wasmtool sdk update hello")
+	a.sees(a.run(0, "wasmtool", "sdk", "hello"), "project: unversioned", "wasmtool sdk update hello")
+	a.sees(a.run(0, "wasmtool", "sdk", "update", "hello"), "from unversioned to ")
+	a.sees(a.in("hello").run(0, "wasmtool", "sdk", "update"), "up to date")
+
 	a.failsToBuild("main.go", "package main\n\nfunc main() { typo }\n", "undefined: typo")
 
 	for command, want := range map[string]string{
 		"new hello":                    "already has .gitignore, README.md, cases.yaml, go.mod, main.go",
 		"new":                          "new takes one folder",
 		"new other --lang rusty":       `did you mean "rust"`,
+		"sdk update":                   "has no copy of the SDK",
+		"sdk updat":                    `did you mean "update"`,
 		"build absent":                 "there is no folder absent",
 		"build hello/wasmtool-sdk/sdk": "holds no project",
 		"build hello hello.wasm":       "name the module with -o",

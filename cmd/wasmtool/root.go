@@ -33,7 +33,7 @@ and starts every call from the same clean state.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetHelpCommand(newHelpCommand())
 	addGroup(root, "Running tools:", newCallCommand(ui), newListCommand(ui), newServeCommand(ui))
-	addGroup(root, "Writing and vetting tools:", newNewCommand(ui), newBuildCommand(ui), newTestCommand(ui), newInspectCommand(ui))
+	addGroup(root, "Writing and vetting tools:", newNewCommand(ui), newBuildCommand(ui), newTestCommand(ui), newInspectCommand(ui), newSDKCommand(ui))
 	root.AddCommand(newCacheCommand(ui), newVersionCommand(ui), newCompletionCommand())
 	return root
 }

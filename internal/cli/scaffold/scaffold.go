@@ -1,4 +1,9 @@
-// Package scaffold writes a new tool's project, with a copy of the SDK in it.
+// Package scaffold writes a new tool's project, with a copy of the SDK in it, and
+// keeps that copy up to date.
+//
+// A project builds without a download of the SDK because it carries one. The copy
+// records its version and the digest of each file, which is how [SDKCopy.Update] tells
+// the files that it may replace from those that the author has edited.
 package scaffold
 
 import (
@@ -34,17 +39,19 @@ type Project struct {
 	Test string
 }
 
+// layout is where a language's project keeps things.
 type layout struct {
 	source, test string
+	marker       string            // a file in SDKDir that only this language's SDK has
 	sdk          map[string]string // from a folder of the repository to one in SDKDir
 }
 
 var layouts = map[toolchain.Language]layout{
-	toolchain.Go:   {"main.go", "go test", map[string]string{"abi": "abi", "sdk/go": "sdk/go"}},
-	toolchain.Rust: {"src/lib.rs", "cargo test", map[string]string{"sdk/rust": "."}},
-	toolchain.C:    {"tool.c", "make test", map[string]string{"sdk/c": "."}},
+	toolchain.Go:   {"main.go", "go test", "sdk/go/tool.go", map[string]string{"abi": "abi", "sdk/go": "sdk/go"}},
+	toolchain.Rust: {"src/lib.rs", "cargo test", "src/lib.rs", map[string]string{"sdk/rust": "."}},
+	toolchain.C:    {"tool.c", "make test", "wasmtool.h", map[string]string{"sdk/c": "."}},
 	// json-as takes a file named assembly/index.ts for its own, and drops it as an entry.
-	toolchain.AssemblyScript: {"assembly/tool.ts", "npm test", map[string]string{"sdk/assemblyscript": "."}},
+	toolchain.AssemblyScript: {"assembly/tool.ts", "npm test", "index.ts", map[string]string{"sdk/assemblyscript": "."}},
 }
 
 // files maps a path in the project, with forward slashes, to its content.
@@ -63,9 +70,14 @@ func Create(dir string, language toolchain.Language) (Project, error) {
 	if err := all.addTemplates(language, project); err != nil {
 		return project, err
 	}
-	if err := all.addSDK(plan.sdk); err != nil {
+	sdk, err := sdkFiles(language)
+	if err != nil {
 		return project, err
 	}
+	for name, content := range sdk {
+		all[path.Join(SDKDir, name)] = content
+	}
+	all[path.Join(SDKDir, recordFile)] = newRecord(sdk).encode()
 	if !isInGoWorkspace(absolute) {
 		delete(all, "go.work")
 	}
@@ -74,7 +86,7 @@ func Create(dir string, language toolchain.Language) (Project, error) {
 
 func (f files) addTemplates(language toolchain.Language, project Project) error {
 	render := func(name, target string) error {
-		parsed, err := template.New(path.Base(name)).Delims("<<", ">>").ParseFS(templates, name)
+		parsed, err := template.New(path.Base(name)).Delims("<<", ">>").Funcs(template.FuncMap{"goSDKVersion": goSDKVersion}).ParseFS(templates, name)
 		if err != nil {
 			return err
 		}
@@ -97,26 +109,31 @@ func (f files) addTemplates(language toolchain.Language, project Project) error 
 	})
 }
 
-func (f files) addSDK(folders map[string]string) (err error) {
-	if f[SDKDir+"/LICENSE"], err = wasmtool.SDKSources.ReadFile("LICENSE"); err != nil {
-		return err
+// sdkFiles returns the command's SDK for a language, by paths inside SDKDir.
+func sdkFiles(language toolchain.Language) (_ files, err error) {
+	f := files{}
+	if f["LICENSE"], err = wasmtool.SDKSources.ReadFile("LICENSE"); err != nil {
+		return nil, err
 	}
-	for from, to := range folders {
+	if language == toolchain.Go {
+		f["go.mod"] = []byte("module " + goSDKModule + "\n\ngo 1.26.0\n")
+	}
+	for from, to := range layouts[language].sdk {
 		err := fs.WalkDir(wasmtool.SDKSources, from, func(name string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
 			case entry.Name() == "testdata":
 				return fs.SkipDir
 			case !entry.IsDir() && !strings.HasSuffix(name, "_test.go"):
-				f[path.Join(SDKDir, to, strings.TrimPrefix(name, from))], err = wasmtool.SDKSources.ReadFile(name)
+				f[path.Join(to, strings.TrimPrefix(name, from))], err = wasmtool.SDKSources.ReadFile(name)
 			}
 			return err
 		})
 		if err != nil {
-			return fmt.Errorf("reading the SDK: %w", err)
+			return nil, fmt.Errorf("reading the SDK: %w", err)
 		}
 	}
-	return nil
+	return f, nil
 }
 
 // isInGoWorkspace reports whether a folder above dir has a go.work. The go
