@@ -1,6 +1,10 @@
 // Package cache keeps compiled modules on disk between processes.
 //
-// What it holds is executable code. It therefore uses only a folder and files
+// An entry is one file that holds a list of byte strings under a [Key]. It is written
+// under a temporary name and then renamed, so processes share a cache without a lock.
+// Past [MaxBytes], the least recently used entries are evicted.
+//
+// What it holds is executable code. It therefore uses only a directory and files
 // that nobody else can write, and checks each entry whole before any of it is
 // used. On any doubt an entry is a miss, and no failure to store is an error:
 // the worst that a broken cache can do is cause a compile.
@@ -19,8 +23,8 @@ import (
 const MaxBytes = 1 << 30
 
 const (
-	// folder lies inside the cache's directory, which may be shared with other files.
-	folder      = "compiled"
+	// directory lies inside the cache's directory, which may be shared with other files.
+	entriesDir  = "compiled"
 	entrySuffix = ".wtc"
 	tempSuffix  = ".wtc-partial"
 	// staleAfter is how old an entry's time of last use may get, and how long a
@@ -28,12 +32,15 @@ const (
 	staleAfter = time.Hour
 )
 
-// Key identifies an entry by all that went into it.
+// Key identifies an entry. It must be a digest of all that the entry depends on,
+// such as the module, the rewriter's version and the engine, since nothing is ever
+// invalidated.
 type Key [32]byte
 
 func (k Key) fileName() string { return hex.EncodeToString(k[:]) + entrySuffix }
 
-// Cache is a directory. The zero Cache holds nothing.
+// Cache names a cache's directory. It keeps nothing open, so it may be copied and
+// used concurrently. The zero Cache stores nothing and always misses.
 type Cache struct {
 	dir   string
 	limit int64
@@ -42,7 +49,7 @@ type Cache struct {
 // At returns the cache in dir, which is created when something is first stored.
 func At(dir string) Cache { return Cache{dir: dir, limit: MaxBytes} }
 
-// DefaultDir returns $WASMTOOL_CACHE, or else a folder in the user's cache.
+// DefaultDir returns $WASMTOOL_CACHE, or else a directory in the user's cache.
 func DefaultDir() (string, error) {
 	if dir := os.Getenv("WASMTOOL_CACHE"); dir != "" {
 		return dir, nil
@@ -54,12 +61,12 @@ func DefaultDir() (string, error) {
 	return filepath.Join(dir, "wasmtool"), nil
 }
 
-// open returns the folder of entries, or nil unless it exists and is private.
+// open returns the directory of entries, or nil unless it exists and is private.
 func (c Cache) open() *os.Root {
 	if c.dir == "" {
 		return nil
 	}
-	root, err := os.OpenRoot(filepath.Join(c.dir, folder))
+	root, err := os.OpenRoot(filepath.Join(c.dir, entriesDir))
 	if err != nil {
 		return nil
 	}
@@ -98,7 +105,7 @@ func (c Cache) Get(key Key) [][]byte {
 
 // Put stores parts under key if it can. Readers see the whole entry or none.
 func (c Cache) Put(key Key, parts [][]byte) {
-	if c.dir == "" || os.MkdirAll(filepath.Join(c.dir, folder), 0o700) != nil {
+	if c.dir == "" || os.MkdirAll(filepath.Join(c.dir, entriesDir), 0o700) != nil {
 		return
 	}
 	root := c.open()
@@ -115,5 +122,5 @@ func (c Cache) Put(key Key, parts [][]byte) {
 	if file.Close() != nil || err != nil || root.Rename(temp, key.fileName()) != nil {
 		_ = root.Remove(temp)
 	}
-	c.trim(root)
+	c.evict(root)
 }

@@ -13,7 +13,7 @@ var sample = [][]byte{[]byte("native"), {}, []byte("program")}
 
 func (c Cache) holds(key Key) bool { return slices.EqualFunc(c.Get(key), sample, bytes.Equal) }
 
-func (c Cache) path(key Key) string { return filepath.Join(c.dir, folder, key.fileName()) }
+func (c Cache) path(key Key) string { return filepath.Join(c.dir, entriesDir, key.fileName()) }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -67,7 +67,7 @@ func TestTheOldestEntriesMakeRoom(t *testing.T) {
 
 func TestClearRemovesOnlyItsOwnFiles(t *testing.T) {
 	c := filled(t)
-	other := filepath.Join(c.dir, folder, "notes.txt")
+	other := filepath.Join(c.dir, entriesDir, "notes.txt")
 	must(t, os.WriteFile(other, []byte("mine"), 0o600))
 	must(t, Clear(c.dir))
 	if entries, size, err := Usage(c.dir); entries != 0 || size != 0 || err != nil {

@@ -18,7 +18,7 @@ func TestWhatOthersCanWriteIsNotUsed(t *testing.T) {
 		t.Error("an entry that anyone may write was used")
 	}
 	c = filled(t)
-	must(t, os.Chmod(filepath.Join(c.dir, folder), 0o777))
+	must(t, os.Chmod(filepath.Join(c.dir, entriesDir), 0o777))
 	c.Put(Key{2}, sample)
 	if entries, _, _ := Usage(c.dir); c.holds(Key{1}) || entries != 1 {
 		t.Error("a folder that anyone may write was used")
@@ -27,8 +27,8 @@ func TestWhatOthersCanWriteIsNotUsed(t *testing.T) {
 
 func TestAReadOnlyCacheIsStillRead(t *testing.T) {
 	c := filled(t)
-	must(t, os.Chmod(filepath.Join(c.dir, folder), 0o500))
-	defer func() { must(t, os.Chmod(filepath.Join(c.dir, folder), 0o700)) }()
+	must(t, os.Chmod(filepath.Join(c.dir, entriesDir), 0o500))
+	defer func() { must(t, os.Chmod(filepath.Join(c.dir, entriesDir), 0o700)) }()
 	if c.Put(Key{2}, sample); !c.holds(Key{1}) {
 		t.Error("the entry is not read")
 	}
@@ -64,7 +64,7 @@ func TestAKillInMidWriteKeepsTheOldEntry(t *testing.T) {
 	}
 	c := filled(t)
 	partials := func() []string {
-		found, _ := filepath.Glob(filepath.Join(c.dir, folder, "*"+tempSuffix))
+		found, _ := filepath.Glob(filepath.Join(c.dir, entriesDir, "*"+tempSuffix))
 		return found
 	}
 	for len(partials()) == 0 {

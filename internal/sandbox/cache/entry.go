@@ -9,8 +9,8 @@ import (
 )
 
 // An entry is this line, its key, each part behind its length, and a checksum
-// of all those. The checksum is against damage; the folder's permissions are
-// against people, whom no unkeyed digest would stop.
+// of all those. The checksum detects damage. Only the directory's permissions stop
+// tampering, since whoever can write an entry can recompute any unkeyed digest.
 const magic = "wasmtool cache 1\n"
 
 const wordSize = 8

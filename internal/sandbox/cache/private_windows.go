@@ -2,5 +2,5 @@ package cache
 
 import "io/fs"
 
-// isPrivate relies on the access list that the user's profile folder passes down.
+// isPrivate relies on the access list that the user's profile directory passes down.
 func isPrivate(fs.FileInfo) bool { return true }

@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// ownFiles lists the entries and partial files in a folder, newest first.
-func ownFiles(folder fs.FS) ([]fs.FileInfo, error) {
-	entries, err := fs.ReadDir(folder, ".")
+// ownFiles lists the entries and partial files in a directory, newest first.
+func ownFiles(dir fs.FS) ([]fs.FileInfo, error) {
+	entries, err := fs.ReadDir(dir, ".")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -28,7 +28,9 @@ func ownFiles(folder fs.FS) ([]fs.FileInfo, error) {
 	return files, err
 }
 
-func (c Cache) trim(root *os.Root) {
+// evict removes abandoned partial files, and the least recently used entries past
+// the limit.
+func (c Cache) evict(root *os.Root) {
 	files, _ := ownFiles(root.FS())
 	var total int64
 	for _, file := range files {
@@ -43,7 +45,7 @@ func (c Cache) trim(root *os.Root) {
 
 // Usage counts the entries of the cache in dir, and the bytes that it takes.
 func Usage(dir string) (entries int, bytes int64, err error) {
-	files, err := ownFiles(os.DirFS(filepath.Join(dir, folder)))
+	files, err := ownFiles(os.DirFS(filepath.Join(dir, entriesDir)))
 	for _, file := range files {
 		bytes += file.Size()
 		if strings.HasSuffix(file.Name(), entrySuffix) {
@@ -55,9 +57,9 @@ func Usage(dir string) (entries int, bytes int64, err error) {
 
 // Clear removes the cache's own files from dir, and nothing else.
 func Clear(dir string) error {
-	files, err := ownFiles(os.DirFS(filepath.Join(dir, folder)))
+	files, err := ownFiles(os.DirFS(filepath.Join(dir, entriesDir)))
 	for _, file := range files {
-		if failure := os.Remove(filepath.Join(dir, folder, file.Name())); !errors.Is(failure, fs.ErrNotExist) {
+		if failure := os.Remove(filepath.Join(dir, entriesDir, file.Name())); !errors.Is(failure, fs.ErrNotExist) {
 			err = errors.Join(err, failure)
 		}
 	}

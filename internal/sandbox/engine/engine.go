@@ -1,8 +1,14 @@
-// Package engine is the seam between the runtime and a WebAssembly compiler.
+// Package engine is the interface between the runtime and a WebAssembly compiler.
 //
-// An engine only compiles, instantiates and calls. It is given modules that
-// package wasm has checked and rewritten; metering, reset, WASI, limits and
-// grants all lie above it, so every engine behaves alike.
+// An [Engine] compiles a [Source] to a [Module], once. A Module makes any number of
+// [Instance] values, each with its own memory and a [Host] that serves its imports.
+//
+// That is all that an engine does. It is given only modules that package wasm has
+// checked and rewritten, and metering, reset, WASI, limits and grants all lie above
+// it, so every engine behaves alike. Rewritten modules all have one shape: imports
+// and exported functions go by number, and there is one memory and one meter.
+//
+// The implementations are engine/wazero and runtime/wasmtime.
 package engine
 
 import "github.com/wasmtool/wasmtool/internal/sandbox/wasm"
@@ -22,6 +28,9 @@ type Signature = wasm.Signature
 func Symbol(n int) string { return wasm.Symbol(n) }
 
 // Engine compiles modules. It is safe for concurrent use.
+//
+// It is public as runtime.Engine, so it must gain no method. An engine may also
+// have the method Warnings() []string, whose result is reported with each tool.
 type Engine interface {
 	// Name tells engines apart, in the compile cache too.
 	Name() string
@@ -31,7 +40,7 @@ type Engine interface {
 	Compile(source Source) (module Module, native []byte, err error)
 }
 
-// Source is a rewritten module.
+// Source is a rewritten module, as an Engine takes it. The engine only reads it.
 type Source struct {
 	Binary []byte
 	// Imports take and give only i32 and i64 values.
@@ -40,7 +49,8 @@ type Source struct {
 	Native []byte
 }
 
-// Module is compiled code. It is safe for concurrent use.
+// Module is compiled code, shared by all of its instances. It is safe for
+// concurrent use. Whoever compiled it must close it.
 type Module interface {
 	// Instantiate runs no guest code. The memory never moves, and the host lets
 	// it grow to maxMemory bytes at most.
@@ -49,23 +59,28 @@ type Module interface {
 	Close()
 }
 
-// Host serves one instance's imports.
+// Host serves one instance's imports. It is called on the goroutine that runs
+// [Instance.Call], while the guest waits.
 type Host interface {
 	// Import finds its parameters in stack, zero-extended, and leaves its result
 	// in stack[0]. An error ends the guest's call. It never panics.
 	Import(n int, stack []uint64) error
 }
 
-// Instance is used by one goroutine at a time.
+// Instance is a module's running state: its memory, globals and tables. Its owner
+// uses it from one goroutine at a time, and must close it, since its memory lies
+// outside Go's heap.
 type Instance interface {
 	// Call runs export n, whose parameters and results are integers that it
 	// takes from and leaves in stack. Its error is a *Trap.
 	Call(n int, stack []uint64) error
-	// Memory returns the linear memory at its present size.
+	// Memory returns the linear memory at its present size. It is the guest's own
+	// and no copy, and must not be touched after Close.
 	Memory() []byte
 	// Resize sets the memory's size between calls, and reports whether it could.
 	// Bytes that it cuts off keep their values if the memory grows again.
 	Resize(size int) bool
+	// Meter and SetMeter read and write the global that holds a [wasm.Meter].
 	Meter() int64
 	SetMeter(value int64)
 	// StackSize is the memory that the engine has taken for the stack of the call
@@ -75,7 +90,8 @@ type Instance interface {
 	Close()
 }
 
-// Trap is a call that did not return.
+// Trap is the error of a call that did not return: the guest faulted, or its Host
+// ended the call.
 type Trap struct {
 	// Cause is the error of the Host that ended the call, if one did.
 	Cause error

@@ -5,12 +5,13 @@ import (
 	"slices"
 )
 
-// chunk is the unit in which the portable path compares and copies.
-const chunk = 4096
+// chunkSize is the unit in which the portable path compares and copies.
+const chunkSize = 4096
 
-var zeros [chunk]byte
+var zeros [chunkSize]byte
 
-// Image is a memory's content at one moment. It is safe for concurrent use.
+// Image is a memory's content at one moment. It never changes, so all instances of
+// a tool share it, and it is safe for concurrent use. Whoever captured it closes it.
 type Image interface {
 	// Size is the length of the memory that was captured.
 	Size() int
@@ -21,26 +22,27 @@ type Image interface {
 	Close()
 }
 
-// Resetter belongs to one attached memory.
+// Resetter undoes the writes to the one memory that it was attached to. It belongs
+// to that memory's instance, and must not run while the guest does.
 type Resetter interface {
 	// Reset makes the memory equal to the image, byte for byte.
 	Reset()
 }
 
-// comparedUpTo is the size of a memory that is compared sooner than the kernel
-// can be asked about it.
-const comparedUpTo = 64 << 10
+// maxComparedSize is the size up to which comparing a whole memory is faster than
+// asking the kernel for its dirty pages.
+const maxComparedSize = 64 << 10
 
 // Capture copies a memory. Unless portable is set, and where the system allows,
 // a reset from the image takes time by the pages written, not by the size.
 func Capture(memory []byte, portable bool) Image {
-	if !portable && len(memory) > comparedUpTo && TracksPages() {
+	if !portable && len(memory) > maxComparedSize && TracksPages() {
 		if image, err := captureShared(memory); err == nil {
 			return image
 		}
 	}
-	image := make(copied, 0, len(memory)/chunk)
-	for page := range slices.Chunk(memory, chunk) {
+	image := make(portableImage, 0, len(memory)/chunkSize)
+	for page := range slices.Chunk(memory, chunkSize) {
 		if isZero(page) {
 			image = append(image, zeros[:])
 		} else {
@@ -50,29 +52,30 @@ func Capture(memory []byte, portable bool) Image {
 	return image
 }
 
-// copied is the portable image, in chunks. All those of zeros are one, which
-// saves memory and stays in the processor's cache.
-type copied [][]byte
+// portableImage is an Image on Go's heap, in chunks. All chunks of zeros share one
+// array, which saves memory and stays in the processor's cache.
+type portableImage [][]byte
 
-func (c copied) Size() int { return len(c) * chunk }
+func (c portableImage) Size() int { return len(c) * chunkSize }
 
-func (copied) Close() {}
+func (portableImage) Close() {}
 
-func (c copied) Attach(memory []byte) (Resetter, error) {
-	r := &comparer{memory: memory, image: c}
+func (c portableImage) Attach(memory []byte) (Resetter, error) {
+	r := &comparingResetter{memory: memory, image: c}
 	r.Reset()
 	return r, nil
 }
 
-type comparer struct {
+// comparingResetter finds the dirty chunks by comparing each with the image.
+type comparingResetter struct {
 	memory []byte
-	image  copied
+	image  portableImage
 }
 
 // Reset compares before it copies, so that untouched pages stay unallocated.
-func (c *comparer) Reset() {
+func (c *comparingResetter) Reset() {
 	for n, want := range c.image {
-		if got := c.memory[n*chunk:][:chunk]; !bytes.Equal(got, want) {
+		if got := c.memory[n*chunkSize:][:chunkSize]; !bytes.Equal(got, want) {
 			copy(got, want)
 		}
 	}
@@ -80,8 +83,8 @@ func (c *comparer) Reset() {
 
 // Zero clears whole pages of memory, leaving untouched ones unallocated.
 func Zero(memory []byte) {
-	for at := 0; at < len(memory); at += chunk {
-		if page := memory[at : at+chunk]; !isZero(page) {
+	for at := 0; at < len(memory); at += chunkSize {
+		if page := memory[at : at+chunkSize]; !isZero(page) {
 			clear(page)
 		}
 	}

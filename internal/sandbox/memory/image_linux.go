@@ -9,16 +9,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// shared is an image in an anonymous file. Each memory maps the file privately,
+// sharedImage is an image in an anonymous file. Each memory maps the file privately,
 // so instances share the pages that they only read, and the kernel knows which
 // pages an instance has written: those that are no longer the file's.
-type shared struct {
+type sharedImage struct {
 	fd    int
 	bytes []byte // a read-only mapping
 }
 
-func captureShared(memory []byte) (_ *shared, err error) {
-	s := &shared{}
+func captureShared(memory []byte) (_ *sharedImage, err error) {
+	s := &sharedImage{}
 	if s.fd, err = unix.MemfdCreate("wasmtool-snapshot", unix.MFD_CLOEXEC); err != nil {
 		return nil, err
 	}
@@ -37,10 +37,10 @@ func fill(fd int, memory []byte) error {
 	if err := unix.Ftruncate(fd, int64(len(memory))); err != nil {
 		return err
 	}
-	for from := 0; from < len(memory); from += chunk {
+	for from := 0; from < len(memory); from += chunkSize {
 		to := from
-		for to < len(memory) && !isZero(memory[to:to+chunk]) {
-			to += chunk
+		for to < len(memory) && !isZero(memory[to:to+chunkSize]) {
+			to += chunkSize
 		}
 		for from < to {
 			n, err := unix.Pwrite(fd, memory[from:to], int64(from))
@@ -53,47 +53,47 @@ func fill(fd int, memory []byte) error {
 	return nil
 }
 
-func (s *shared) Size() int { return len(s.bytes) }
+func (s *sharedImage) Size() int { return len(s.bytes) }
 
-func (s *shared) Close() {
+func (s *sharedImage) Close() {
 	_ = unix.Munmap(s.bytes)
 	_ = unix.Close(s.fd)
 }
 
-func (s *shared) Attach(memory []byte) (Resetter, error) {
+func (s *sharedImage) Attach(memory []byte) (Resetter, error) {
 	_, err := unix.MmapPtr(s.fd, 0, unsafe.Pointer(&memory[0]), uintptr(len(s.bytes)),
 		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
 	if err != nil {
 		return nil, err
 	}
-	// Only a fault may make a page private; the tracker relies on it. This fails
+	// Only a fault may make a page private; trackingResetter relies on it. This fails
 	// where the kernel has no huge pages, which is as good.
 	_ = unix.Madvise(memory, unix.MADV_NOHUGEPAGE)
-	return &tracker{memory: memory, image: s.bytes}, nil
+	return &trackingResetter{memory: memory, image: s.bytes}, nil
 }
 
 // pruneEvery is how many resets pass between looks for pages to give back.
 const pruneEvery = 128
 
-// tracker resets a memory by copying back its private pages. They stay private,
-// since the next call will most likely write them too and a fault costs more
-// than ten copies.
-type tracker struct {
+// trackingResetter resets a memory by copying back its private pages, which are
+// those that the guest has written. They stay private, since the next call will
+// most likely write them too and a page fault costs more than ten copies.
+type trackingResetter struct {
 	memory, image []byte
 	private       []span
 	faults        faultCount // when private was last read from the kernel
 	resets        int
-	settled       int // the private bytes that the last pruning left
+	afterPrune    int // the private bytes that the last pruning left
 }
 
-func (t *tracker) Reset() {
+func (t *trackingResetter) Reset() {
 	// A page becomes private only by a fault, so while the process has had
 	// none, the list still holds and the costlier scan can be skipped.
 	if faults := countFaults(); faults != t.faults || faults == unknownFaults {
 		var err error
 		if t.private, err = scanPrivate(t.memory, t.private[:0]); err != nil {
 			t.faults = unknownFaults
-			(&comparer{t.memory, slices.Collect(slices.Chunk(t.image, chunk))}).Reset()
+			(&comparingResetter{t.memory, slices.Collect(slices.Chunk(t.image, chunkSize))}).Reset()
 			return
 		}
 		t.faults = faults
@@ -108,17 +108,17 @@ func (t *tracker) Reset() {
 
 // prune gives back the private pages that this call left unchanged, once they
 // have grown by half, so that one unusual call does not slow all later ones.
-func (t *tracker) prune() {
+func (t *trackingResetter) prune() {
 	total := 0
 	for _, s := range t.private {
 		total += s.to - s.from
 	}
-	if total <= t.settled+t.settled/2 {
+	if total <= t.afterPrune+t.afterPrune/2 {
 		return
 	}
 	page := os.Getpagesize()
 	var changed []span
-	t.settled = 0
+	t.afterPrune = 0
 	for _, s := range t.private {
 		for from := s.from; from < s.to; {
 			to := from
@@ -129,7 +129,7 @@ func (t *tracker) prune() {
 				_ = unix.Madvise(t.memory[from:to], unix.MADV_DONTNEED)
 			}
 			if to < s.to {
-				changed, t.settled = append(changed, span{to, to + page}), t.settled+page
+				changed, t.afterPrune = append(changed, span{to, to + page}), t.afterPrune+page
 			}
 			from = to + page
 		}

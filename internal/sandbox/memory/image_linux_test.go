@@ -49,7 +49,7 @@ func TestOneLargeCallDoesNotSlowAllLaterOnes(t *testing.T) {
 		memory[0] = 1
 		resetter.Reset()
 	}
-	if tracked, ok := resetter.(*tracker); ok != TracksPages() {
+	if tracked, ok := resetter.(*trackingResetter); ok != TracksPages() {
 		t.Errorf("got a %T", resetter)
 	} else if ok && (len(tracked.private) != 1 || tracked.private[0] != span{0, os.Getpagesize()}) {
 		t.Errorf("it still copies %v", tracked.private)

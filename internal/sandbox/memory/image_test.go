@@ -36,7 +36,7 @@ func attached(t testing.TB, image Image) ([]byte, Resetter) {
 // scribble makes a few writes, or now and then many, of every size and place.
 func scribble(random *rand.Rand, memory []byte) {
 	if random.IntN(20) == 0 {
-		for at := random.IntN(chunk); at < len(memory); at += 2 * chunk {
+		for at := random.IntN(chunkSize); at < len(memory); at += 2 * chunkSize {
 			memory[at]++
 		}
 	}
@@ -61,7 +61,7 @@ func TestMemoryAfterAResetEqualsTheSnapshot(t *testing.T) {
 				want := bytes.Clone(original)
 				image := Capture(original, portable)
 				defer image.Close()
-				if _, isCopy := image.(copied); isCopy != (portable || !TracksPages()) {
+				if _, isCopy := image.(portableImage); isCopy != (portable || !TracksPages()) {
 					t.Fatalf("got a %T", image)
 				}
 				scribble(random, original)

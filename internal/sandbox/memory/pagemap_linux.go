@@ -18,11 +18,13 @@ const (
 	pageIsSwapped = 1 << 4
 )
 
+// scanRequest is the kernel's struct pm_scan_arg.
 type scanRequest struct {
 	size, flags, start, end, walkEnd, vec, vecLen, maxPages     uint64
 	categoryInverted, categoryMask, categoryAnyOf, returnedMask uint64
 }
 
+// pageRegion is the kernel's struct page_region.
 type pageRegion struct{ start, end, _ uint64 }
 
 // scan is pooled on the heap, where the addresses given to the kernel stay put.

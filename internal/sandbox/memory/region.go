@@ -1,10 +1,24 @@
 // Package memory provides linear memories that grow in place, and puts them
 // back to a snapshot after each call.
+//
+// A [Region] reserves address space for the largest memory allowed and commits it
+// as the guest grows, so a memory never moves and growing copies nothing.
+//
+// [Capture] makes an [Image] of a memory after the guest's start-up. Each instance
+// attaches the image to its own memory, and gets a [Resetter] that undoes a call's
+// writes. There are two kinds of image, with the same result:
+//
+//   - On Linux 6.7 and later, instances map one in-memory file copy-on-write. A reset
+//     asks the kernel which pages are dirty, and copies back only those.
+//   - Elsewhere, and for small memories, a reset compares the whole memory with a
+//     copy, and copies back what differs.
 package memory
 
 import "fmt"
 
-// Region is a range of reserved addresses, of which a prefix is usable.
+// Region is a range of reserved addresses, of which a prefix is usable. It lies
+// outside Go's heap, so its one owner must call Release. It is not safe for
+// concurrent use.
 type Region struct {
 	reserved  []byte
 	committed int

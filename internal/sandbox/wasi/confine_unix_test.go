@@ -26,7 +26,7 @@ func TestNoWayOut(t *testing.T) {
 		g.refused(g.rename("file", name+"/new"), errPermission, "leads out")
 	}
 	for _, name := range []string{"out", "absolute"} {
-		g.refused(g.call("path_readlink", firstFolder, pathAt, g.put(pathAt, name), dataAt, 1000, resultAt), errPermission, "leads out")
+		g.refused(g.call("path_readlink", firstPreopen, pathAt, g.put(pathAt, name), dataAt, 1000, resultAt), errPermission, "leads out")
 	}
 	equal(t, "host path in the guest", strings.Contains(string(g.memory), top), false)
 	equal(t, "the folder", picture(t, top, ""), before)
@@ -36,9 +36,9 @@ func TestLinksInsideWork(t *testing.T) {
 	top := scratch(t, "a/file=text", "b/link->../a/file", "folder->a", "loop->loop", "dangling->a/new")
 	g := mounted(t, Mount{Path: top, As: "/data", Write: true})
 	equal(t, "through links", g.readFile("b/link")+g.readFile("folder/file"), "texttext")
-	equal(t, "readlink", g.call("path_readlink", firstFolder, pathAt, g.put(pathAt, "b/link"), dataAt, 100, resultAt), 0)
+	equal(t, "readlink", g.call("path_readlink", firstPreopen, pathAt, g.put(pathAt, "b/link"), dataAt, 100, resultAt), 0)
 	equal(t, "target", string(g.memory[dataAt:][:g.result()]), "../a/file")
-	equal(t, "not following", g.call("path_open", firstFolder, 0, pathAt, g.put(pathAt, "b/link"), 0, rightRead, 0, 0, resultAt), errLoop)
+	equal(t, "not following", g.call("path_open", firstPreopen, 0, pathAt, g.put(pathAt, "b/link"), 0, rightRead, 0, 0, resultAt), errLoop)
 	equal(t, "loop", g.stat("loop"), errLoop)
 	equal(t, "exclusive", g.tryOpen("dangling", openCreate|openExclusive, rightWrite), errExists)
 	equal(t, "unlink", g.onPath("path_unlink_file", "b/link"), 0)
@@ -49,8 +49,8 @@ func TestLinksCannotBeMadeOrMoved(t *testing.T) {
 	top := scratch(t, "file=x", "a/b/link->../../file", "a/sly/dot->.", "a/sly/link->dot/../file", "a/whole/bin/link->../lib", "a/whole/lib=y", "far/link->/etc")
 	g := mounted(t, Mount{Path: top, As: "/data", Write: true})
 	from, to := g.put(pathAt, "file"), g.put(path2At, "new")
-	g.refused(g.call("path_symlink", pathAt, from, firstFolder, path2At, to), errPermission, "make a link")
-	g.refused(g.call("path_link", firstFolder, 0, pathAt, from, firstFolder, path2At, to), errPermission, "make a link")
+	g.refused(g.call("path_symlink", pathAt, from, firstPreopen, path2At, to), errPermission, "make a link")
+	g.refused(g.call("path_link", firstPreopen, 0, pathAt, from, firstPreopen, path2At, to), errPermission, "make a link")
 	g.refused(g.rename("a/b/link", "link"), errPermission, "symbolic link /data/a/b/link")
 	g.refused(g.rename("a/b", "b"), errPermission, "symbolic link /data/a/b/link")
 	g.refused(g.rename("a/sly", "sly"), errPermission, "symbolic link /data/a/sly/link")
@@ -70,18 +70,18 @@ func TestHardLinkedFileIsNotChanged(t *testing.T) {
 	equal(t, "outside", content(t, top, "outside"), "kept")
 }
 
-// refuseEveryChange tries each kind of change in folder, which holds "file" and "empty".
-func (g *fakeGuest) refuseEveryChange(folder string) {
+// refuseEveryChange tries each kind of change in directory, which holds "file" and "empty".
+func (g *fakeGuest) refuseEveryChange(dir string) {
 	g.t.Helper()
-	file, fresh := folder+"/file", folder+"/new"
+	file, fresh := dir+"/file", dir+"/new"
 	g.refused(g.tryOpen(fresh, openCreate, rightRead), errReadOnly, ":rw")
 	g.refused(g.tryOpen(file, openTruncate, rightRead), errReadOnly, ":rw")
 	g.refused(g.tryOpen(file, 0, rightWrite), errReadOnly, ":rw")
 	g.refused(g.touch(file), errReadOnly, ":rw")
-	g.refused(g.touch(folder), errReadOnly, ":rw")
+	g.refused(g.touch(dir), errReadOnly, ":rw")
 	g.refused(g.onPath("path_unlink_file", file), errReadOnly, ":rw")
 	g.refused(g.onPath("path_create_directory", fresh), errReadOnly, ":rw")
-	g.refused(g.onPath("path_remove_directory", folder+"/empty"), errReadOnly, ":rw")
+	g.refused(g.onPath("path_remove_directory", dir+"/empty"), errReadOnly, ":rw")
 	g.refused(g.rename(file, "taken"), errReadOnly, ":rw")
 	g.refused(g.rename("spare", file), errReadOnly, ":rw")
 	fd := g.open(file, 0, rightsAll&^rightWrite)
@@ -115,10 +115,10 @@ func TestReadOnlyInsideWritable(t *testing.T) {
 func TestTheWayToAnotherGrantCannotBeMoved(t *testing.T) {
 	top := scratch(t, "in/a/b/", "in/c/", "in/free/", "in/link->free/../a", "in/spare=x", "outside/")
 	must(t, os.Symlink(top+"/outside", top+"/in/c/b"))
-	for inner, way := range map[string][]string{"a/b": {"a", "a/b"}, "link/b": {"link", "free", "a", "a/b"}} {
+	for inner, traversed := range map[string][]string{"a/b": {"a", "a/b"}, "link/b": {"link", "free", "a", "a/b"}} {
 		for _, write := range []bool{true, false} {
 			g := mounted(t, Mount{Path: top + "/in", As: "/data", Write: true}, Mount{Path: top + "/in/" + inner, As: "/other", Write: write})
-			for _, name := range way {
+			for _, name := range traversed {
 				if name == "a/b" && !write {
 					continue // read-only
 				}
@@ -136,7 +136,7 @@ func TestFIFOIsRefused(t *testing.T) {
 	g := mounted(t, Mount{Path: top, As: "/data", Write: true})
 	g.refused(g.tryOpen("pipe", 0, rightRead), errPermission, "not a regular file")
 	g.refused(g.tryOpen("link", openCreate, rightWrite), errPermission, "not a regular file")
-	equal(t, "listed", strings.Contains(fmt.Sprint(g.list(firstFolder, 4096)), "pipe"), false)
+	equal(t, "listed", strings.Contains(fmt.Sprint(g.list(firstPreopen, 4096)), "pipe"), false)
 	if _, err := Open(Config{Mounts: []Mount{{Path: top + "/pipe", As: "/pipe"}}}); err == nil {
 		t.Error("a FIFO was granted")
 	}
@@ -151,11 +151,11 @@ func TestSwapAfterResolving(t *testing.T) {
 	} {
 		top := scratch(t, "in/file=x", "in/sibling=kept", "secret=kept")
 		g := mounted(t, Mount{Path: top + "/in/file", As: "/file", Write: true})
-		at, err := g.process.resolve("/", "file", mode{follow: true})
+		at, err := g.process.resolve("/", "file", resolveMode{follow: true})
 		must(t, err)
 		must(t, os.Remove(top+"/in/file"))
 		must(t, swap(top+"/in/file"))
-		for _, o := range []opening{{read: true}, {write: true, truncate: true}} {
+		for _, o := range []openRequest{{read: true}, {write: true, truncate: true}} {
 			d, _ := g.process.open(at, o)
 			equal(t, name, d.kind, kindClosed)
 		}
@@ -172,7 +172,7 @@ func TestInstancesShareAWorld(t *testing.T) {
 		g := join(t, world)
 		group.Go(func() {
 			for range 25 {
-				code := g.call("path_open", firstFolder, 0, pathAt, g.put(pathAt, "log"), openCreate, rightWrite, 0, flagAppend, resultAt)
+				code := g.call("path_open", firstPreopen, 0, pathAt, g.put(pathAt, "log"), openCreate, rightWrite, 0, flagAppend, resultAt)
 				if code != 0 || g.write(g.result(), "x") != 0 {
 					t.Errorf("appending failed; open gave %v", code)
 				}

@@ -5,6 +5,7 @@ import (
 	"slices"
 )
 
+// kind says what a file descriptor refers to.
 type kind uint8
 
 const (
@@ -13,7 +14,7 @@ const (
 	kindStdout
 	kindStderr
 	kindFile
-	kindFolder
+	kindDir
 )
 
 const (
@@ -27,6 +28,9 @@ const (
 	rightsAll  = 1<<28 - 1 // all but those of sockets
 )
 
+// descriptor is an entry in a process's table of file descriptors. It owns its
+// file and its listing, which Process.release closes. The zero descriptor is a
+// free entry.
 type descriptor struct {
 	kind  kind
 	flags uint16
@@ -35,7 +39,7 @@ type descriptor struct {
 	file               *os.File
 	readable, writable bool
 
-	preopen string // the name of a folder that the guest starts with
+	preopen string // the name of a directory that the guest starts with
 	listing *listing
 }
 
@@ -105,7 +109,7 @@ func fdRenumber(p *Process, args []uint64) error {
 }
 
 // fdFdstatGet gives the standard streams no type, so that no guest takes them
-// for a terminal. Folders claim every right: the C library would otherwise
+// for a terminal. Directories claim every right: the C library would otherwise
 // open a file for less than was asked, and fail only at the first write.
 func fdFdstatGet(p *Process, args []uint64) error {
 	v := p.view()
@@ -128,8 +132,8 @@ func fdFdstatGet(p *Process, args []uint64) error {
 	if d.kind == kindFile {
 		out[0] = typeFile
 	}
-	if d.kind == kindFolder {
-		out[0] = typeFolder
+	if d.kind == kindDir {
+		out[0] = typeDirectory
 		rights |= rightList
 		le.PutUint64(out[16:], rightsAll)
 	}
@@ -165,7 +169,7 @@ func fdPrestatGet(p *Process, args []uint64) error {
 	if d == nil || d.preopen == "" {
 		return errBadFile
 	}
-	le.PutUint32(out, 0) // a folder
+	le.PutUint32(out, 0) // a directory
 	le.PutUint32(out[4:], uint32(len(d.preopen)))
 	return nil
 }

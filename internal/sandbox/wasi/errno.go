@@ -19,13 +19,13 @@ const (
 	errFileTooBig  errno = 22
 	errInvalid     errno = 28
 	errIO          errno = 29
-	errIsFolder    errno = 31
+	errIsDir       errno = 31
 	errLoop        errno = 32
 	errTooManyOpen errno = 33
 	errNameTooLong errno = 37
 	errNoEntry     errno = 44
 	errNoSpace     errno = 51
-	errNotFolder   errno = 54
+	errNotDir      errno = 54
 	errNotEmpty    errno = 55
 	errNotSocket   errno = 57
 	errUnsupported errno = 58
@@ -51,8 +51,8 @@ var hostErrors = []struct {
 	{syscall.ENOTEMPTY, errNotEmpty},
 	{fs.ErrExist, errExists},
 	{fs.ErrPermission, errAccess},
-	{syscall.ENOTDIR, errNotFolder},
-	{syscall.EISDIR, errIsFolder},
+	{syscall.ENOTDIR, errNotDir},
+	{syscall.EISDIR, errIsDir},
 	{syscall.ELOOP, errLoop},
 	{syscall.ENAMETOOLONG, errNameTooLong},
 	{syscall.EINVAL, errInvalid},

@@ -20,8 +20,8 @@ func (p *Process) file(fd uint64) (*descriptor, error) {
 	switch {
 	case d == nil:
 		return nil, errBadFile
-	case d.kind == kindFolder:
-		return nil, errIsFolder
+	case d.kind == kindDir:
+		return nil, errIsDir
 	case d.kind != kindFile:
 		return nil, errIllegalSeek
 	}
@@ -44,7 +44,7 @@ func (p *Process) writableFile(fd uint64) (*descriptor, int64, error) {
 	return d, info.Size(), nil
 }
 
-func (p *Process) readFile(fd uint64, buffers vectors, offset int64) error {
+func (p *Process) readFile(fd uint64, buffers iovecs, offset int64) error {
 	d, err := p.file(fd)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func (p *Process) readFile(fd uint64, buffers vectors, offset int64) error {
 
 // writeFile writes all or, past the limit, nothing. The hole that a write
 // leaves beyond the end of the file counts as written.
-func (p *Process) writeFile(fd uint64, buffers vectors, offset int64) error {
+func (p *Process) writeFile(fd uint64, buffers iovecs, offset int64) error {
 	d, size, err := p.writableFile(fd)
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (p *Process) writeFile(fd uint64, buffers vectors, offset int64) error {
 		return fromHost(err)
 	}
 	if buffers.total > 0 {
-		if err := p.spend(d.path, buffers.total+min(max(offset-size, 0), maxOffset)); err != nil {
+		if err := p.chargeWrite(d.path, buffers.total+min(max(offset-size, 0), maxOffset)); err != nil {
 			return err
 		}
 	}
@@ -144,7 +144,7 @@ func (p *Process) resize(fd, wanted uint64, mayShrink bool) error {
 	case int64(wanted) <= size && !mayShrink:
 		return nil
 	}
-	if err := p.spend(d.path, max(int64(wanted)-size, 0)); err != nil {
+	if err := p.chargeWrite(d.path, max(int64(wanted)-size, 0)); err != nil {
 		return err
 	}
 	return fromHost(d.file.Truncate(int64(wanted)))
@@ -156,14 +156,14 @@ func fdAdvise(p *Process, args []uint64) error {
 	return err
 }
 
-// fdSync flushes a file that is open for writing, or a folder that can change.
+// fdSync flushes a file that is open for writing, or a directory that can change.
 func fdSync(p *Process, args []uint64) error {
 	d := p.descriptor(args[0])
 	switch {
 	case d == nil:
 		return errBadFile
-	case d.kind == kindFolder:
-		return p.syncFolder(d)
+	case d.kind == kindDir:
+		return p.syncDir(d)
 	case !d.writable:
 		return nil
 	}
@@ -173,18 +173,18 @@ func fdSync(p *Process, args []uint64) error {
 	return fromHost(d.file.Sync())
 }
 
-func (p *Process) syncFolder(d *descriptor) error {
+func (p *Process) syncDir(d *descriptor) error {
 	at, err := p.resolveDescriptor(d)
-	if err != nil || at.mount == nil || !at.mount.write || !foldersSync {
+	if err != nil || at.mount == nil || !at.mount.write || !directoriesSync {
 		return err
 	}
 	if err := p.guest.Charge(syncCost); err != nil {
 		return err
 	}
-	folder, err := p.openHostFolder(at)
+	dir, err := p.openHostDir(at)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = folder.Close() }()
-	return fromHost(folder.Sync())
+	defer func() { _ = dir.Close() }()
+	return fromHost(dir.Sync())
 }

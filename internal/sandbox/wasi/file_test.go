@@ -31,7 +31,7 @@ func TestReadWriteSeek(t *testing.T) {
 	equal(t, "allocate less", g.call("fd_allocate", fd, 0, 2), 0)
 	equal(t, "append mode", g.call("fd_fdstat_set_flags", fd, flagAppend), 0)
 	equal(t, "append", g.write(fd, "!"), 0)
-	equal(t, "sync", g.call("fd_sync", fd)|g.call("fd_sync", firstFolder), 0)
+	equal(t, "sync", g.call("fd_sync", fd)|g.call("fd_sync", firstPreopen), 0)
 	equal(t, "content", content(t, top, "new"), "Jello!")
 
 	equal(t, "rename", g.rename("new", "newer"), 0)
@@ -50,20 +50,20 @@ func TestErrnosAreThoseOfPOSIX(t *testing.T) {
 		{g.tryOpen("absent/../file", 0, rightRead), errNoEntry},
 		{g.tryOpen("", 0, rightRead), errNoEntry},
 		{g.tryOpen("file", openCreate|openExclusive, rightWrite), errExists},
-		{g.tryOpen("file", openFolder, rightRead), errNotFolder},
-		{g.tryOpen("file/", 0, rightRead), errNotFolder},
-		{g.tryOpen("full", 0, rightWrite), errIsFolder},
+		{g.tryOpen("file", openDirectory, rightRead), errNotDir},
+		{g.tryOpen("file/", 0, rightRead), errNotDir},
+		{g.tryOpen("full", 0, rightWrite), errIsDir},
 		{g.tryOpen("full//./../file", 0, rightRead), 0},
 		{g.tryOpen("a\x00b", 0, rightRead), errInvalid},
 		{g.tryOpen(strings.Repeat("n", maxName+1), 0, rightRead), errNameTooLong},
 		{g.tryOpen(strings.Repeat("./", maxPath), 0, rightRead), errNameTooLong},
 		{g.onPath("path_create_directory", "full"), errExists},
 		{g.onPath("path_remove_directory", "full"), errNotEmpty},
-		{g.onPath("path_remove_directory", "file"), errNotFolder},
+		{g.onPath("path_remove_directory", "file"), errNotDir},
 		{g.onPath("path_remove_directory", "."), errBusy},
-		{g.onPath("path_unlink_file", "empty"), errIsFolder},
-		{g.rename("file", "empty"), errIsFolder},
-		{g.rename("empty", "file"), errNotFolder},
+		{g.onPath("path_unlink_file", "empty"), errIsDir},
+		{g.rename("file", "empty"), errIsDir},
+		{g.rename("empty", "file"), errNotDir},
 		{g.rename("empty", "full"), errNotEmpty},
 		{g.rename("full", "full/inside"), errInvalid},
 		{g.rename("full", "full"), 0},
@@ -85,28 +85,28 @@ func TestListing(t *testing.T) {
 	}
 	g := mounted(t, Mount{Path: scratch(t, names...), As: "/data"})
 	for _, size := range []uint64{40, 64, 100, 64 << 10} {
-		if got := slices.Sorted(slices.Values(g.list(firstFolder, size))); !slices.Equal(got, names) {
+		if got := slices.Sorted(slices.Values(g.list(firstPreopen, size))); !slices.Equal(got, names) {
 			t.Errorf("a buffer of %d bytes listed %d names, want %d", size, len(got), len(names))
 		}
 	}
-	all := g.list(firstFolder, 4096)
-	equal(t, "going back", g.call("fd_readdir", firstFolder, dataAt, 32, 2+50, resultAt), 0)
+	all := g.list(firstPreopen, 4096)
+	equal(t, "going back", g.call("fd_readdir", firstPreopen, dataAt, 32, 2+50, resultAt), 0)
 	equal(t, "entry 50", string(g.memory[dataAt+direntSize:][:8]), all[50])
 
 	g.fuel, g.fuelLimit = 0, 2*batchCost
-	equal(t, "a small part", g.call("fd_readdir", firstFolder, dataAt, 256, 0, resultAt), 0)
-	_, err := g.try("fd_readdir", firstFolder, dataAt, 256, math.MaxUint64, resultAt)
+	equal(t, "a small part", g.call("fd_readdir", firstPreopen, dataAt, 256, 0, resultAt), 0)
+	_, err := g.try("fd_readdir", firstPreopen, dataAt, 256, math.MaxUint64, resultAt)
 	equal(t, "skipping to a huge cookie", abi.CodeOf(err), abi.OutOfFuel)
 }
 
 func TestSingleFiles(t *testing.T) {
 	top := scratch(t, "a=first", "b=second", "sibling=secret", "next=replaced")
 	g := mounted(t, Mount{Path: top + "/a", As: "/etc/one"}, Mount{Path: top + "/b", As: "/etc/", Write: true})
-	equal(t, "listing", fmt.Sprint(g.list(firstFolder, 4096)), "[one b]")
+	equal(t, "listing", fmt.Sprint(g.list(firstPreopen, 4096)), "[one b]")
 	equal(t, "read", g.readFile("one"), "first")
 	g.refused(g.stat("sibling"), errNoEntry, "--allow fs=PATH:/etc/sibling,")
 	g.refused(g.stat("a"), errNoEntry, "grants.fs")
-	equal(t, "through the file", g.stat("one/../sibling"), errNotFolder)
+	equal(t, "through the file", g.stat("one/../sibling"), errNotDir)
 	g.refused(g.tryOpen("new", openCreate, rightWrite), errPermission, "--allow fs=PATH:/etc:rw")
 	g.refused(g.tryOpen("one", 0, rightWrite), errReadOnly, "--allow fs=PATH:/etc/one:rw")
 	g.refused(g.onPath("path_unlink_file", "b"), errBusy, "is a grant")
@@ -117,7 +117,7 @@ func TestSingleFiles(t *testing.T) {
 	equal(t, "after a rename", g.readFile("one"), "replaced")
 	must(t, os.Remove(top+"/a"))
 	equal(t, "after removal", g.stat("one"), errNoEntry)
-	equal(t, "listing", fmt.Sprint(g.list(firstFolder, 4096)), "[b]")
+	equal(t, "listing", fmt.Sprint(g.list(firstPreopen, 4096)), "[b]")
 	must(t, os.Mkdir(top+"/a", 0o755))
 	g.refused(g.stat("one"), errPermission, "not a regular file")
 }
@@ -127,8 +127,8 @@ func TestNestedMounts(t *testing.T) {
 	g := mounted(t, Mount{Path: top + "/top", As: "/", Write: true}, Mount{Path: top + "/inner", As: "mnt", Write: true},
 		Mount{Path: top + "/deep", As: "/x/y/"}, Mount{Path: top + "/single", As: "/mnt.json"})
 	equal(t, "preopens", fmt.Sprint(g.preopens()), "[/ /mnt/ /x/y]")
-	equal(t, "listing", fmt.Sprint(g.list(firstFolder, 4096)), "[mnt x mnt.json own]")
-	equal(t, "bare folder", fmt.Sprint(g.list(g.open("x", openFolder, rightsAll), 4096)), "[y]")
+	equal(t, "listing", fmt.Sprint(g.list(firstPreopen, 4096)), "[mnt x mnt.json own]")
+	equal(t, "bare folder", fmt.Sprint(g.list(g.open("x", openDirectory, rightsAll), 4096)), "[y]")
 	equal(t, "files", g.readFile("mnt/../own")+g.readFile("mnt/file")+g.readFile("x/y/file")+g.readFile("mnt.json"), "1345")
 	equal(t, "under a mount", g.stat("mnt/hidden"), errNoEntry)
 	equal(t, "between mounts", g.rename("own", "mnt/own"), errCrossDevice)
@@ -157,23 +157,23 @@ func TestStartUpSeesOnlyNames(t *testing.T) {
 	g := mounted(t, Mount{Path: scratch(t, "file=x"), As: "/data", Write: true})
 	g.process.Begin(nil, false)
 	equal(t, "preopens", fmt.Sprint(g.preopens()), "[/data /]")
-	equal(t, "fdstat", g.call("fd_fdstat_get", firstFolder, resultAt), 0)
+	equal(t, "fdstat", g.call("fd_fdstat_get", firstPreopen, resultAt), 0)
 	g.refused(g.tryOpen("file", 0, rightRead), errPermission, "/data/file while starting")
 	g.refused(g.stat("file"), errPermission, "while starting")
 	g.refused(g.onPath("path_create_directory", "new"), errPermission, "while starting")
-	g.refused(g.call("fd_filestat_get", firstFolder, resultAt), errPermission, "while starting")
-	g.refused(g.call("fd_readdir", firstFolder, dataAt, 100, 0, resultAt), errPermission, "while starting")
+	g.refused(g.call("fd_filestat_get", firstPreopen, resultAt), errPermission, "while starting")
+	g.refused(g.call("fd_readdir", firstPreopen, dataAt, 100, 0, resultAt), errPermission, "while starting")
 }
 
 func TestNoGrantNoFiles(t *testing.T) {
 	g := start(t, Config{})
 	equal(t, "preopens", len(g.preopens()), 0)
 	equal(t, "open", g.tryOpen("file", 0, rightRead), errBadFile)
-	_, code := g.openAt(noFolder, "notes/\x1b[2J", 0, rightRead)
+	_, code := g.openAt(noDir, "notes/\x1b[2J", 0, rightRead)
 	equal(t, "raw escape", strings.Contains(g.refusals[0], "\x1b"), false)
 	g.refused(code, errNoEntry, "path_open: the tool asked to read /notes/")
 	for range 2 * maxRefusals {
-		_, _ = g.openAt(noFolder, "again", 0, rightRead)
+		_, _ = g.openAt(noDir, "again", 0, rightRead)
 	}
 	equal(t, "refusals reported", len(g.refusals), maxRefusals-1)
 }
@@ -183,17 +183,17 @@ func TestOpenFilesAreCappedAndRestored(t *testing.T) {
 	state := g.process.Save()
 	for range 2 {
 		fd := g.open("file", 0, rightRead)
-		folder := g.open(".", openFolder, 0)
+		dir := g.open(".", openDirectory, 0)
 		g.refused(g.tryOpen("file", 0, rightRead), errTooManyOpen, "limits.openFiles")
-		equal(t, "renumber", g.call("fd_renumber", fd, folder), 0)
+		equal(t, "renumber", g.call("fd_renumber", fd, dir), 0)
 		equal(t, "room again", g.tryOpen("file", 0, rightRead), 0)
-		equal(t, "begin a listing", g.call("fd_readdir", firstFolder, dataAt, 30, 0, resultAt), 0)
-		held := []*os.File{g.process.descriptors[folder].file, g.process.descriptors[firstFolder].listing.folder}
+		equal(t, "begin a listing", g.call("fd_readdir", firstPreopen, dataAt, 30, 0, resultAt), 0)
+		held := []*os.File{g.process.descriptors[dir].file, g.process.descriptors[firstPreopen].listing.dir}
 		g.process.Restore(state)
 		for _, file := range held {
 			equal(t, "closed by Restore", file.Close() != nil, true)
 		}
-		equal(t, "gone", g.call("fd_close", folder), errBadFile)
+		equal(t, "gone", g.call("fd_close", dir), errBadFile)
 	}
 }
 
@@ -234,6 +234,6 @@ func TestWaitingForAnotherInstanceEndsAtTheDeadline(t *testing.T) {
 	g.process.world.changes.Lock()
 	defer g.process.world.changes.Unlock()
 	g.sleepErr = abi.Timeout
-	_, err := g.try("path_create_directory", firstFolder, pathAt, g.put(pathAt, "new"))
+	_, err := g.try("path_create_directory", firstPreopen, pathAt, g.put(pathAt, "new"))
 	equal(t, "code", abi.CodeOf(err), abi.Timeout)
 }

@@ -75,7 +75,8 @@ func (s *script) next(g *fakeGuest) (name string, args []uint64) {
 const maxScript = 256
 
 func FuzzCalls(f *testing.F) {
-	// A run builds a real folder, so shrinking each find for the default minute leaves no time to search.
+	// A run builds a real directory, so shrinking each find for the default minute
+	// leaves no time to search.
 	must(f, flag.Set("test.fuzzminimizetime", "5x"))
 	for seed := range byte(100) {
 		calls := make([]byte, maxScript)
@@ -109,14 +110,14 @@ func FuzzCalls(f *testing.F) {
 	})
 }
 
-// checkWritable holds the folder to its size, and the links in it to their depth.
-func checkWritable(t *testing.T, folder string, room int64) {
-	must(t, filepath.Walk(folder, func(name string, info fs.FileInfo, err error) error {
+// checkWritable holds the directory to its size, and the links in it to their depth.
+func checkWritable(t *testing.T, dir string, room int64) {
+	must(t, filepath.Walk(dir, func(name string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().IsRegular() {
 			room -= info.Size()
 		}
 		if target, _ := os.Readlink(name); target == "../../file" {
-			equal(t, "a link's target", filepath.Join(filepath.Dir(name), target), folder+"/file")
+			equal(t, "a link's target", filepath.Join(filepath.Dir(name), target), dir+"/file")
 		}
 		return err
 	}))

@@ -14,7 +14,7 @@ const (
 	// maxRefusals bounds what one call can add to the audit trail.
 	maxRefusals  = 64
 	maxShownPath = 200
-	// entrySize is what a new file or folder counts as against MaxWriteBytes.
+	// entrySize is what a new file or directory counts as against MaxWriteBytes.
 	entrySize = 4096
 
 	lockRetry = 100 * time.Microsecond
@@ -28,31 +28,33 @@ func (p *Process) refuse(code errno, format string, args ...any) error {
 	return code
 }
 
-func show(guestPath string) string { return text.Printable(text.Clip(guestPath, maxShownPath)) }
+func printablePath(guestPath string) string {
+	return text.Printable(text.Clip(guestPath, maxShownPath))
+}
 
-func (p *Process) refuseUngranted(guestPath string, how mode) error {
+func (p *Process) refuseUngranted(guestPath string, how resolveMode) error {
 	if !p.call.allowIO {
 		return p.refuseStartUp(guestPath)
 	}
 	if how.willChange {
 		return p.refuse(errPermission, "the tool asked to change %s, which is not granted; allow it with --allow fs=PATH:%s:rw, or grants.fs in the config",
-			show(guestPath), show(path.Dir(guestPath)))
+			printablePath(guestPath), printablePath(path.Dir(guestPath)))
 	}
 	return p.refuse(errNoEntry, "the tool asked to read %s, which is not granted; allow it with --allow fs=PATH:%[1]s, or grants.fs in the config",
-		show(guestPath))
+		printablePath(guestPath))
 }
 
 func (p *Process) refuseStartUp(guestPath string) error {
-	return p.refuse(errPermission, "the tool asked for %s while starting, which no grant allows; it can use files during a call", show(guestPath))
+	return p.refuse(errPermission, "the tool asked for %s while starting, which no grant allows; it can use files during a call", printablePath(guestPath))
 }
 
 func (p *Process) refuseEscape(guestPath string) error {
 	return p.refuse(errPermission, "the tool asked for %s, which leads out of its folder; grant the target itself with --allow fs=PATH:GUESTPATH, or grants.fs in the config",
-		show(guestPath))
+		printablePath(guestPath))
 }
 
 func (p *Process) refuseSpecial(guestPath string) error {
-	return p.refuse(errPermission, "the tool asked for %s, which is not a regular file or a folder; no grant allows that", show(guestPath))
+	return p.refuse(errPermission, "the tool asked for %s, which is not a regular file or a folder; no grant allows that", printablePath(guestPath))
 }
 
 // refuseLink answers path_link and path_symlink. A link that is harmless when
@@ -61,59 +63,59 @@ func refuseLink(p *Process, _ []uint64) error {
 	return p.refuse(errPermission, "the tool asked to make a link, which no grant allows; it can copy the file")
 }
 
-// mayChange is the one gate for every change to a file or folder.
-func (p *Process) mayChange(at place) error {
+// mayChange is the one gate for every change to a file or directory.
+func (p *Process) mayChange(at resolvedPath) error {
 	if at.mount == nil {
 		return p.refuse(errReadOnly, "the tool asked to change %s, which is not granted; allow it with --allow fs=PATH:%[1]s:rw, or grants.fs in the config",
-			show(at.path))
+			printablePath(at.path))
 	}
 	if !at.mount.write {
 		return p.refuse(errReadOnly, "the tool asked to change %s, which is read-only; allow it with --allow fs=PATH:%s:rw, or write: true under grants.fs in the config",
-			show(at.path), at.mount.as)
+			printablePath(at.path), at.mount.as)
 	}
 	name := foldCase(at.name)
 	if slices.ContainsFunc(at.mount.protected, func(protected string) bool { return within(name, protected) }) {
 		return p.refuse(errReadOnly, "the tool asked to change %s, which another grant makes read-only; allow it by adding :rw to that --allow fs=PATH:GUESTPATH, or write: true under grants.fs in the config",
-			show(at.path))
+			printablePath(at.path))
 	}
 	return nil
 }
 
-// mayUnlink says whether what is at a place may be removed, moved or replaced.
-func (p *Process) mayUnlink(at place) error {
+// mayUnlink says whether what is at a path may be removed, moved or replaced.
+func (p *Process) mayUnlink(at resolvedPath) error {
 	if err := p.mayChange(at); err != nil {
 		return err
 	}
 	if at.fixed || slices.Contains(at.mount.pinned, foldCase(at.name)) {
 		return p.refuse(errBusy, "the tool asked to move or remove %s, which is a grant or holds one; grant only the folder around it, with --allow fs=PATH:%s:rw or grants.fs in the config",
-			show(at.path), show(path.Dir(at.path)))
+			printablePath(at.path), printablePath(path.Dir(at.path)))
 	}
 	return nil
 }
 
 // mayRewrite refuses to change a file that has other names, since they may
 // lie outside. A file that was granted by itself is meant, whatever its names.
-func (p *Process) mayRewrite(at place, info fs.FileInfo) error {
-	if info.Mode().IsRegular() && !at.mount.isFile() && detailsOf(info).links > 1 {
+func (p *Process) mayRewrite(at resolvedPath, info fs.FileInfo) error {
+	if info.Mode().IsRegular() && !at.mount.isFile() && identityOf(info).links > 1 {
 		return p.refuse(errPermission, "the tool asked to change %s, which has other hard links; grant that file itself with --allow fs=PATH:%[1]s:rw, or grants.fs in the config",
-			show(at.path))
+			printablePath(at.path))
 	}
 	return nil
 }
 
-// spend counts size bytes against the call's limit, before they are written.
-func (p *Process) spend(guestPath string, size int64) error {
+// chargeWrite counts size bytes against the call's limit, before they are written.
+func (p *Process) chargeWrite(guestPath string, size int64) error {
 	if size > p.world.maxWriteBytes-p.call.written {
 		return p.refuse(errQuota, "the tool asked to write to %s past the limit of %s a call; raise limits.fileWrite in the config",
-			show(guestPath), text.Size(p.world.maxWriteBytes))
+			printablePath(guestPath), text.Size(p.world.maxWriteBytes))
 	}
 	p.call.written += size
 	return nil
 }
 
-// changing runs a handler under the world's lock. It waits by sleeping, which
+// withChangeLock runs a handler under the world's lock. It waits by sleeping, which
 // unlike Lock ends at the deadline.
-func changing(handle handler) handler {
+func withChangeLock(handle handler) handler {
 	return func(p *Process, args []uint64) error {
 		for !p.world.changes.TryLock() {
 			if err := p.guest.Sleep(lockRetry); err != nil {

@@ -21,8 +21,8 @@ const (
 	dataAt   = 32 << 10
 
 	fakeMemory = 256 << 10
-	// firstFolder is the descriptor of the first mount.
-	firstFolder = 3
+	// firstPreopen is the descriptor of the first mount.
+	firstPreopen = 3
 )
 
 // fakeGuest stands in for an instance, and calls WASI as one would.
@@ -114,20 +114,20 @@ func (g *fakeGuest) vector(index int, address, length uint64) {
 	le.PutUint64(g.memory[vectorAt+index*vectorSize:], length<<32|address)
 }
 
-func (g *fakeGuest) openAt(folder uint64, name string, how, rights uint64) (uint64, errno) {
-	code := g.call("path_open", folder, lookupFollow, pathAt, g.put(pathAt, name), how, rights, 0, 0, resultAt)
+func (g *fakeGuest) openAt(dir uint64, name string, how, rights uint64) (uint64, errno) {
+	code := g.call("path_open", dir, lookupFollow, pathAt, g.put(pathAt, name), how, rights, 0, 0, resultAt)
 	return g.result(), code
 }
 
 func (g *fakeGuest) open(name string, how, rights uint64) uint64 {
 	g.t.Helper()
-	fd, code := g.openAt(firstFolder, name, how, rights)
+	fd, code := g.openAt(firstPreopen, name, how, rights)
 	equal(g.t, "open "+name, code, 0)
 	return fd
 }
 
 func (g *fakeGuest) tryOpen(name string, how, rights uint64) errno {
-	fd, code := g.openAt(firstFolder, name, how, rights)
+	fd, code := g.openAt(firstPreopen, name, how, rights)
 	if code == 0 {
 		return g.call("fd_close", fd)
 	}
@@ -158,24 +158,24 @@ func (g *fakeGuest) writeAt(fd uint64, data string, offset uint64) errno {
 	return g.call("fd_pwrite", fd, vectorAt, 1, offset, resultAt)
 }
 
-// onPath calls one of the functions that take just a folder and a path.
+// onPath calls one of the functions that take just a directory and a path.
 func (g *fakeGuest) onPath(function, name string) errno {
-	return g.call(function, firstFolder, pathAt, g.put(pathAt, name))
+	return g.call(function, firstPreopen, pathAt, g.put(pathAt, name))
 }
 
 func (g *fakeGuest) stat(name string) errno {
-	return g.call("path_filestat_get", firstFolder, lookupFollow, pathAt, g.put(pathAt, name), resultAt)
+	return g.call("path_filestat_get", firstPreopen, lookupFollow, pathAt, g.put(pathAt, name), resultAt)
 }
 
 func (g *fakeGuest) touch(name string) errno {
-	return g.call("path_filestat_set_times", firstFolder, lookupFollow, pathAt, g.put(pathAt, name), 0, 7e9, 1<<2)
+	return g.call("path_filestat_set_times", firstPreopen, lookupFollow, pathAt, g.put(pathAt, name), 0, 7e9, 1<<2)
 }
 
 func (g *fakeGuest) rename(from, to string) errno {
-	return g.call("path_rename", firstFolder, pathAt, g.put(pathAt, from), firstFolder, path2At, g.put(path2At, to))
+	return g.call("path_rename", firstPreopen, pathAt, g.put(pathAt, from), firstPreopen, path2At, g.put(path2At, to))
 }
 
-// list reads a folder through a buffer of the given size, without "." and "..".
+// list reads a directory through a buffer of the given size, without "." and "..".
 func (g *fakeGuest) list(fd, size uint64) (names []string) {
 	g.t.Helper()
 	for cookie := uint64(0); ; {
@@ -197,7 +197,7 @@ func (g *fakeGuest) list(fd, size uint64) (names []string) {
 }
 
 func (g *fakeGuest) preopens() (names []string) {
-	for fd := uint64(firstFolder); g.call("fd_prestat_get", fd, resultAt) == 0; fd++ {
+	for fd := uint64(firstPreopen); g.call("fd_prestat_get", fd, resultAt) == 0; fd++ {
 		length := uint64(le.Uint32(g.memory[resultAt+4:]))
 		equal(g.t, "name", g.call("fd_prestat_dir_name", fd, dataAt, length), 0)
 		names = append(names, string(g.memory[dataAt:][:length]))
@@ -228,7 +228,7 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-// scratch makes a folder from entries such as "a/", "a/file=text" and "link->a/file".
+// scratch makes a directory from entries such as "a/", "a/file=text" and "link->a/file".
 func scratch(t testing.TB, entries ...string) string {
 	t.Helper()
 	top := t.TempDir()

@@ -5,8 +5,8 @@ package wasi
 import "io/fs"
 
 const (
-	neverBlock  = 0 // on Windows pipes do not lie in folders, and os.Root refuses devices
-	foldersSync = false
+	neverBlock      = 0 // on Windows pipes do not lie in directories, and os.Root refuses devices
+	directoriesSync = false
 )
 
-func detailsOf(fs.FileInfo) details { return details{} }
+func identityOf(fs.FileInfo) fileIdentity { return fileIdentity{} }

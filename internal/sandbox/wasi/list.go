@@ -9,13 +9,14 @@ import (
 )
 
 const (
-	// listBatch is the most entries of a host folder held in memory at once.
+	// listBatch is the most entries of a host directory held in memory at once.
 	listBatch = 32
 	batchCost = listBatch * systemCost / 4
 
 	direntSize = 24
 )
 
+// entry is a directory entry, as fd_readdir reports it.
 type entry struct {
 	name     string
 	filetype byte
@@ -27,19 +28,19 @@ func newEntry(name, guestPath string, info fs.FileInfo) entry {
 	return entry{name: name, filetype: filetype, inode: found.inode}
 }
 
-// listing is a folder in the course of being read. An entry's cookie is its
+// listing is a directory in the course of being read. An entry's cookie is its
 // position, and only the entries about to be delivered are kept.
 type listing struct {
 	path     string
-	folder   *os.File // nil when there is no more to read
+	dir      *os.File // nil when there is no more to read
 	pending  []entry
 	position uint64 // of pending[0]
 }
 
 func (l *listing) close() {
-	if l != nil && l.folder != nil {
-		_ = l.folder.Close() // it was only read
-		l.folder = nil
+	if l != nil && l.dir != nil {
+		_ = l.dir.Close() // it was only read
+		l.dir = nil
 	}
 }
 
@@ -55,7 +56,7 @@ func fdReaddir(p *Process, args []uint64) error {
 		return err
 	}
 	used := 0
-	for used < len(out) && (len(l.pending) > 0 || l.folder != nil) {
+	for used < len(out) && (len(l.pending) > 0 || l.dir != nil) {
 		if len(l.pending) == 0 {
 			if err := p.refill(l); err != nil {
 				return err
@@ -92,8 +93,8 @@ func (p *Process) listingAt(fd, cookie uint64) (*listing, error) {
 	switch {
 	case d == nil:
 		return nil, errBadFile
-	case d.kind != kindFolder:
-		return nil, errNotFolder
+	case d.kind != kindDir:
+		return nil, errNotDir
 	case d.listing != nil && cookie > 0 && cookie >= d.listing.position:
 		return d.listing, nil
 	}
@@ -103,7 +104,7 @@ func (p *Process) listingAt(fd, cookie uint64) (*listing, error) {
 	return d.listing, err
 }
 
-// startListing begins with the entries that the host's folder does not supply.
+// startListing begins with the entries that the host's directory does not supply.
 func (p *Process) startListing(d *descriptor) (*listing, error) {
 	at, err := p.resolveDescriptor(d)
 	if err != nil {
@@ -122,7 +123,7 @@ func (p *Process) startListing(d *descriptor) (*listing, error) {
 		}
 	}
 	if at.mount != nil {
-		if l.folder, err = p.openHostFolder(at); err != nil {
+		if l.dir, err = p.openHostDir(at); err != nil {
 			return nil, err
 		}
 	}
@@ -131,7 +132,7 @@ func (p *Process) startListing(d *descriptor) (*listing, error) {
 
 // refill leaves out what a mount hides, and what no guest could open.
 func (p *Process) refill(l *listing) error {
-	batch, err := p.readBatch(l.folder)
+	batch, err := p.readBatch(l.dir)
 	if err != nil {
 		return err
 	}
@@ -147,25 +148,25 @@ func (p *Process) refill(l *listing) error {
 	return nil
 }
 
-// readBatch returns no entries at the end of the folder.
-func (p *Process) readBatch(folder *os.File) ([]fs.FileInfo, error) {
+// readBatch returns no entries at the end of the directory.
+func (p *Process) readBatch(dir *os.File) ([]fs.FileInfo, error) {
 	if err := p.guest.Charge(batchCost); err != nil {
 		return nil, err
 	}
-	batch, err := folder.Readdir(listBatch)
+	batch, err := dir.Readdir(listBatch)
 	if errors.Is(err, io.EOF) {
 		return nil, nil
 	}
 	return batch, fromHost(err)
 }
 
-func (p *Process) openHostFolder(at place) (*os.File, error) {
-	if !at.isFolder() {
-		return nil, errNotFolder
+func (p *Process) openHostDir(at resolvedPath) (*os.File, error) {
+	if !at.isDir() {
+		return nil, errNotDir
 	}
 	if err := p.chargeFor(at); err != nil {
 		return nil, err
 	}
-	folder, err := at.mount.root.OpenFile(at.name, os.O_RDONLY|neverBlock, 0)
-	return folder, fromHost(err)
+	dir, err := at.mount.root.OpenFile(at.name, os.O_RDONLY|neverBlock, 0)
+	return dir, fromHost(err)
 }

@@ -11,21 +11,22 @@ import (
 	"strings"
 )
 
-// mount is an opened Mount.
+// mount is a [Mount] that has been opened. Its World owns it, and closes its root.
 type mount struct {
 	as       string
 	hostPath string // absolute and free of links
 	write    bool
-	// root is the folder, or the one that holds a single file. Opening that
+	// root is the directory, or the one that holds a single file. Opening that
 	// file by name each time shows it anew after the host has replaced it.
 	root *os.Root
-	name string // in root: "." for a folder
+	name string // in root: "." for a directory
 	// protected lists the read-only grants that lie inside this writable
-	// folder on the host, relative to it.
+	// directory on the host, relative to it.
 	protected []string
-	// way is what the host passed to find this grant. Pinned is what lies inside
-	// this writable folder on the way to any grant, relative to it.
-	way, pinned []string
+	// traversed lists the host paths that were passed to find this grant.
+	// pinned lists the paths inside this writable directory, relative to it, that
+	// any grant traverses. The guest may not move or remove them.
+	traversed, pinned []string
 }
 
 func (m *mount) isFile() bool { return m.name != "." }
@@ -73,11 +74,11 @@ func openMount(grant Mount) (*mount, error) {
 		return nil, withoutPath(err)
 	}
 	m := &mount{as: path.Join("/", grant.As), hostPath: hostPath, write: grant.Write, name: "."}
-	m.way = append(wayTo(grant.Path), wayTo(hostPath)...) // on Windows, only hostPath has the long names
-	folder := hostPath
+	m.traversed = append(traversedPaths(grant.Path), traversedPaths(hostPath)...) // on Windows, only hostPath has the long names
+	dir := hostPath
 	switch {
 	case info.Mode().IsRegular():
-		folder, m.name = filepath.Split(hostPath)
+		dir, m.name = filepath.Split(hostPath)
 		if m.as == "/" || strings.HasSuffix(grant.As, "/") {
 			m.as = path.Join(m.as, filepath.Base(grant.Path))
 		}
@@ -89,7 +90,7 @@ func openMount(grant Mount) (*mount, error) {
 		return nil, fmt.Errorf("%q cannot be a guest path; use a short plain one, such as /data", grant.As)
 	}
 	// The final dot makes the system refuse a FIFO swapped in, rather than wait on it.
-	m.root, err = os.OpenRoot(strings.TrimSuffix(folder, string(filepath.Separator)) + string(filepath.Separator) + ".")
+	m.root, err = os.OpenRoot(strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator) + ".")
 	return m, withoutPath(err)
 }
 
@@ -138,12 +139,12 @@ func (m *mount) nameOf(hostPath string) (string, bool) {
 // foldCase errs on the safe side for file systems that ignore letter case.
 func foldCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
-// addPreopens announces each mount's folder, in the order granted, and then
-// the top of the tree. Go takes the first for its working folder.
+// addPreopens announces each mount's directory, in the order granted, and then
+// the top of the tree. Go takes the first for its working directory.
 func (w *World) addPreopens() {
-	add := func(folder string) {
-		if !slices.ContainsFunc(w.descriptors, func(d descriptor) bool { return d.path == folder }) {
-			w.descriptors = append(w.descriptors, descriptor{kind: kindFolder, path: folder, preopen: w.preopenName(folder)})
+	add := func(dir string) {
+		if !slices.ContainsFunc(w.descriptors, func(d descriptor) bool { return d.path == dir }) {
+			w.descriptors = append(w.descriptors, descriptor{kind: kindDir, path: dir, preopen: w.preopenName(dir)})
 		}
 	}
 	for _, m := range w.mounts {
@@ -160,17 +161,17 @@ func (w *World) addPreopens() {
 
 // preopenName ends in a slash where Go, which matches names as plain
 // prefixes, would look for a grant of /data.json inside /data.
-func (w *World) preopenName(folder string) string {
+func (w *World) preopenName(dir string) string {
 	for _, m := range w.mounts {
-		if strings.HasPrefix(m.as, folder) && !within(m.as, folder) {
-			return folder + "/"
+		if strings.HasPrefix(m.as, dir) && !within(m.as, dir) {
+			return dir + "/"
 		}
 	}
-	return folder
+	return dir
 }
 
-// within reports whether the clean path name is folder or lies below it.
-func within(name, folder string) bool {
-	rest, ok := strings.CutPrefix(name, folder)
-	return ok && (rest == "" || rest[0] == '/' || folder == "/")
+// within reports whether the clean path name is directory or lies below it.
+func within(name, dir string) bool {
+	rest, ok := strings.CutPrefix(name, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }

@@ -6,7 +6,7 @@ import (
 
 const (
 	openCreate    = 1 << 0
-	openFolder    = 1 << 1
+	openDirectory = 1 << 1
 	openExclusive = 1 << 2
 	openTruncate  = 1 << 3
 
@@ -14,31 +14,31 @@ const (
 	openAttempts = 16
 )
 
-// opening is what path_open was asked for.
-type opening struct {
-	create, folder, exclusive, truncate bool
-	read, write                         bool
-	flags                               uint16
+// openRequest is what path_open was asked for.
+type openRequest struct {
+	create, dir, exclusive, truncate bool
+	read, write                      bool
+	flags                            uint16
 }
 
-func parseOpening(args []uint64) opening {
+func parseOpenRequest(args []uint64) openRequest {
 	how, rights := args[4], args[5]
-	return opening{
+	return openRequest{
 		create:    how&openCreate != 0,
-		folder:    how&openFolder != 0,
+		dir:       how&openDirectory != 0,
 		exclusive: how&openCreate != 0 && how&openExclusive != 0,
 		truncate:  how&openTruncate != 0,
 		read:      rights&rightRead != 0 || rights&rightWrite == 0,
-		// Some libraries ask for every right when they open a folder.
-		write: rights&rightWrite != 0 && how&openFolder == 0,
+		// Some libraries ask for every right when they open a directory.
+		write: rights&rightWrite != 0 && how&openDirectory == 0,
 		flags: uint16(args[7] & flagsAll),
 	}
 }
 
-func (o opening) changes() bool { return o.create || o.truncate || o.write }
+func (o openRequest) changes() bool { return o.create || o.truncate || o.write }
 
 // hostFlags never holds O_TRUNC: a file is emptied only once it has been checked.
-func (o opening) hostFlags(isNew bool) int {
+func (o openRequest) hostFlags(isNew bool) int {
 	flags := os.O_RDONLY
 	switch {
 	case (o.write || o.truncate) && o.read:
@@ -59,8 +59,8 @@ func (o opening) hostFlags(isNew bool) int {
 }
 
 func pathOpen(p *Process, args []uint64) error {
-	if parseOpening(args).changes() {
-		return changing(openArgument)(p, args)
+	if parseOpenRequest(args).changes() {
+		return withChangeLock(openArgument)(p, args)
 	}
 	return openArgument(p, args)
 }
@@ -71,8 +71,8 @@ func openArgument(p *Process, args []uint64) error {
 	if v.err != nil {
 		return v.err
 	}
-	o := parseOpening(args)
-	how := mode{follow: args[1]&lookupFollow != 0 && !o.exclusive, mayBeNew: o.create, willChange: o.changes()}
+	o := parseOpenRequest(args)
+	how := resolveMode{follow: args[1]&lookupFollow != 0 && !o.exclusive, mayBeNew: o.create, willChange: o.changes()}
 	for range openAttempts {
 		at, err := p.resolveArgument(args[0], args[2], args[3], how)
 		if err != nil {
@@ -91,12 +91,12 @@ func openArgument(p *Process, args []uint64) error {
 }
 
 // open returns a closed descriptor if the place has changed since it was resolved.
-func (p *Process) open(at place, o opening) (descriptor, error) {
-	if err := p.checkOpening(at, o); err != nil {
+func (p *Process) open(at resolvedPath, o openRequest) (descriptor, error) {
+	if err := p.checkOpenRequest(at, o); err != nil {
 		return descriptor{}, err
 	}
-	if at.isFolder() {
-		return descriptor{kind: kindFolder, path: at.path, flags: o.flags}, nil
+	if at.isDir() {
+		return descriptor{kind: kindDir, path: at.path, flags: o.flags}, nil
 	}
 	if err := p.chargeFor(at); err != nil {
 		return descriptor{}, err
@@ -115,35 +115,35 @@ func (p *Process) open(at place, o opening) (descriptor, error) {
 	return descriptor{kind: kindFile, path: at.path, flags: o.flags, file: file, readable: o.read, writable: o.write}, nil
 }
 
-func (p *Process) checkOpening(at place, o opening) error {
+func (p *Process) checkOpenRequest(at resolvedPath, o openRequest) error {
 	switch {
-	case o.folder && (o.create || o.truncate):
+	case o.dir && (o.create || o.truncate):
 		return errInvalid
 	case at.exists() && o.exclusive:
 		return errExists
 	case at.isLink():
 		return errLoop
-	case o.changes() && (at.isFolder() || at.wantFolder):
-		return errIsFolder
-	case o.folder && !at.isFolder():
-		return errNotFolder
+	case o.changes() && (at.isDir() || at.wantDir):
+		return errIsDir
+	case o.dir && !at.isDir():
+		return errNotDir
 	case !at.exists() && at.fixed:
 		return errNoEntry // a granted file that the host has removed
 	case p.openFiles >= p.world.maxOpenFiles:
 		return p.refuse(errTooManyOpen, "the tool asked to open %s past the limit of %d open files; raise limits.openFiles in the config",
-			show(at.path), p.world.maxOpenFiles)
+			printablePath(at.path), p.world.maxOpenFiles)
 	case !o.changes():
 		return nil
 	}
 	if err := p.mayChange(at); err != nil || at.exists() {
 		return err
 	}
-	return p.spend(at.path, entrySize)
+	return p.chargeWrite(at.path, entrySize)
 }
 
 // accept checks what was really opened, which another program may have
 // swapped for a FIFO or a link, and empties it if that was asked.
-func (p *Process) accept(file *os.File, at place, o opening) (same bool, err error) {
+func (p *Process) accept(file *os.File, at resolvedPath, o openRequest) (same bool, err error) {
 	info, err := file.Stat()
 	if err != nil {
 		return false, fromHost(err)

@@ -1,7 +1,7 @@
 package wasi
 
 func pathCreateDirectory(p *Process, args []uint64) error {
-	at, err := p.resolveArgument(args[0], args[1], args[2], mode{mayBeNew: true, willChange: true})
+	at, err := p.resolveArgument(args[0], args[1], args[2], resolveMode{mayBeNew: true, willChange: true})
 	if err != nil {
 		return err
 	}
@@ -11,7 +11,7 @@ func pathCreateDirectory(p *Process, args []uint64) error {
 	if err := p.mayChange(at); err != nil {
 		return err
 	}
-	if err := p.spend(at.path, entrySize); err != nil {
+	if err := p.chargeWrite(at.path, entrySize); err != nil {
 		return err
 	}
 	if err := p.chargeFor(at); err != nil {
@@ -23,15 +23,15 @@ func pathCreateDirectory(p *Process, args []uint64) error {
 func pathUnlinkFile(p *Process, args []uint64) error      { return p.removeArgument(args, false) }
 func pathRemoveDirectory(p *Process, args []uint64) error { return p.removeArgument(args, true) }
 
-func (p *Process) removeArgument(args []uint64, folder bool) error {
-	at, err := p.resolveArgument(args[0], args[1], args[2], mode{willChange: true})
+func (p *Process) removeArgument(args []uint64, dir bool) error {
+	at, err := p.resolveArgument(args[0], args[1], args[2], resolveMode{willChange: true})
 	switch {
 	case err != nil:
 		return err
-	case at.isFolder() && !folder:
-		return errIsFolder
-	case !at.isFolder() && folder:
-		return errNotFolder
+	case at.isDir() && !dir:
+		return errIsDir
+	case !at.isDir() && dir:
+		return errNotDir
 	}
 	if err := p.mayUnlink(at); err != nil {
 		return err
@@ -39,7 +39,7 @@ func (p *Process) removeArgument(args []uint64, folder bool) error {
 	return p.remove(at)
 }
 
-func (p *Process) remove(at place) error {
+func (p *Process) remove(at resolvedPath) error {
 	if err := p.chargeFor(at); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func pathReadlink(p *Process, args []uint64) error {
 	if v.err != nil {
 		return v.err
 	}
-	at, err := p.resolveArgument(args[0], args[1], args[2], mode{})
+	at, err := p.resolveArgument(args[0], args[1], args[2], resolveMode{})
 	if err != nil {
 		return err
 	}

@@ -7,11 +7,12 @@ import (
 )
 
 // pinGrants keeps a guest from changing where one of its grants leads. It could
-// otherwise put in the way a folder that holds a link, for the next opening to follow.
+// otherwise move a directory that holds a link onto a grant's host path, and the
+// next [Open] would follow that link.
 func (w *World) pinGrants() {
 	for _, outer := range w.mounts {
 		for _, inner := range w.mounts {
-			for _, passed := range inner.way {
+			for _, passed := range inner.traversed {
 				if name, inside := outer.nameOf(passed); inside && outer.write {
 					outer.pinned = append(outer.pinned, name)
 				}
@@ -20,13 +21,13 @@ func (w *World) pinGrants() {
 	}
 }
 
-// wayTo lists the folders and links that the system passes to find a path, and
+// traversedPaths lists the directories and links that the system passes to find a path, and
 // the end. Each is absolute, and has no link before its last name.
-func wayTo(hostPath string) (way []string) {
+func traversedPaths(hostPath string) (traversed []string) {
 	absolute, _ := filepath.Abs(hostPath) // inspect has succeeded
 	steps, _ := hostpath.Follow(absolute)
 	for _, step := range steps {
-		way = append(way, filepath.Join(step.Folder, step.Name))
+		traversed = append(traversed, filepath.Join(step.Folder, step.Name))
 	}
-	return way
+	return traversed
 }

@@ -22,7 +22,9 @@ type Guest interface {
 	Refused(function, message string)
 }
 
-// Process is the WASI state of one instance. It is not safe for concurrent use.
+// Process is the WASI state of one instance: its file descriptors, its random
+// generator and the counters of the call in progress. The instance owns it, and
+// must close it before the [World]. It is not safe for concurrent use.
 type Process struct {
 	world *World
 	guest Guest
@@ -46,8 +48,9 @@ type callState struct {
 	refusals   int
 }
 
-// State is a process's descriptors after start-up. Processes of one World
-// can share it. The zero State is that of a new process.
+// State is WASI's part of a snapshot: a process's descriptors after start-up. It
+// holds no open file and never changes, so processes of one World can share it.
+// The zero State is that of a new process.
 type State struct{ descriptors []descriptor }
 
 // NewProcess makes the state for one instance.
@@ -56,7 +59,7 @@ func (w *World) NewProcess(guest Guest) *Process {
 }
 
 // Begin starts a call. Without allowIO, as during start-up, standard input is
-// empty and of the files only the names of granted folders can be seen.
+// empty and of the files only the names of granted directories can be seen.
 func (p *Process) Begin(stdin []byte, allowIO bool) {
 	if !allowIO {
 		stdin = nil

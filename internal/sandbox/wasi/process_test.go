@@ -156,9 +156,9 @@ func TestPointersOutOfRangeTrap(t *testing.T) {
 		{"fd_write", []uint64{1, vectorAt, 1, far}},
 		{"fd_read", []uint64{0, vectorAt, huge, resultAt}},
 		{"poll_oneoff", []uint64{0, 0, huge, resultAt}},
-		{"fd_readdir", []uint64{firstFolder, dataAt, huge, 0, resultAt}},
-		{"path_create_directory", []uint64{firstFolder, huge, 2}},
-		{"path_open", []uint64{firstFolder, 0, pathAt, g.put(pathAt, "new"), openCreate, rightWrite, 0, 0, far}},
+		{"fd_readdir", []uint64{firstPreopen, dataAt, huge, 0, resultAt}},
+		{"path_create_directory", []uint64{firstPreopen, huge, 2}},
+		{"path_open", []uint64{firstPreopen, 0, pathAt, g.put(pathAt, "new"), openCreate, rightWrite, 0, 0, far}},
 	} {
 		if _, err := g.try(c.name, c.args...); abi.CodeOf(err) != abi.Trap {
 			t.Errorf("%s%v gave %v; want a trap", c.name, c.args, err)

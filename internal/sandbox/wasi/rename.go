@@ -14,19 +14,19 @@ func pathRename(p *Process, args []uint64) error {
 	if v.bytes(args[4], args[5]); v.err != nil {
 		return v.err
 	}
-	from, err := p.resolveArgument(args[0], args[1], args[2], mode{willChange: true})
+	from, err := p.resolveArgument(args[0], args[1], args[2], resolveMode{willChange: true})
 	if err != nil {
 		return err
 	}
-	to, err := p.resolveArgument(args[3], args[4], args[5], mode{mayBeNew: true, willChange: true})
+	to, err := p.resolveArgument(args[3], args[4], args[5], resolveMode{mayBeNew: true, willChange: true})
 	if err != nil {
 		return err
 	}
 	if err := p.checkRename(from, to); err != nil || from.path == to.path {
 		return err
 	}
-	// POSIX lets a folder replace an empty one; os.Root does not.
-	if to.isFolder() && !os.SameFile(from.info, to.info) {
+	// POSIX lets a directory replace an empty one; os.Root does not.
+	if to.isDir() && !os.SameFile(from.info, to.info) {
 		if err := p.remove(to); err != nil {
 			return err
 		}
@@ -41,8 +41,8 @@ func pathRename(p *Process, args []uint64) error {
 	return nil
 }
 
-func (p *Process) checkRename(from, to place) error {
-	for _, at := range []place{from, to} {
+func (p *Process) checkRename(from, to resolvedPath) error {
+	for _, at := range []resolvedPath{from, to} {
 		if err := p.mayUnlink(at); err != nil {
 			return err
 		}
@@ -52,11 +52,11 @@ func (p *Process) checkRename(from, to place) error {
 		return errCrossDevice
 	case from.isLink():
 		return p.refuseMovingLink(from.path)
-	case !from.isFolder() && to.isFolder():
-		return errIsFolder
-	case from.isFolder() && to.exists() && !to.isFolder(), !from.isFolder() && to.wantFolder:
-		return errNotFolder
-	case !from.isFolder(), from.path == to.path:
+	case !from.isDir() && to.isDir():
+		return errIsDir
+	case from.isDir() && to.exists() && !to.isDir(), !from.isDir() && to.wantDir:
+		return errNotDir
+	case !from.isDir(), from.path == to.path:
 		return nil
 	case within(to.path, from.path):
 		return errInvalid
@@ -65,21 +65,21 @@ func (p *Process) checkRename(from, to place) error {
 }
 
 func (p *Process) refuseMovingLink(guestPath string) error {
-	return p.refuse(errPermission, "the tool asked to move the symbolic link %s, which could then lead elsewhere; no grant allows that", show(guestPath))
+	return p.refuse(errPermission, "the tool asked to move the symbolic link %s, which could then lead elsewhere; no grant allows that", printablePath(guestPath))
 }
 
-// checkMovable searches a folder that is about to be renamed, or one that lies
+// checkMovable searches a directory that is about to be renamed, or one that lies
 // depth levels inside it, for links that lead out of it. The new name may be on
 // the way to another tool's grant, whose next opening would follow them.
 // It also keeps moves from building a tree deeper than any path can reach.
-func (p *Process) checkMovable(at place, depth, room int) error {
-	folder, err := p.openHostFolder(at)
+func (p *Process) checkMovable(at resolvedPath, depth, room int) error {
+	dir, err := p.openHostDir(at)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = folder.Close() }()
+	defer func() { _ = dir.Close() }()
 	for {
-		batch, err := p.readBatch(folder)
+		batch, err := p.readBatch(dir)
 		if err != nil || len(batch) == 0 {
 			return err
 		}
@@ -90,7 +90,7 @@ func (p *Process) checkMovable(at place, depth, room int) error {
 			switch child := at.child(info); {
 			case child.isLink():
 				err = p.checkMovableLink(child, depth)
-			case child.isFolder():
+			case child.isDir():
 				err = p.checkMovable(child, depth+1, room)
 			}
 			if err != nil {
@@ -100,14 +100,14 @@ func (p *Process) checkMovable(at place, depth, room int) error {
 	}
 }
 
-func (at *place) child(info fs.FileInfo) place {
-	return place{path: path.Join(at.path, info.Name()), mount: at.mount, name: path.Join(at.name, info.Name()), info: info}
+func (at *resolvedPath) child(info fs.FileInfo) resolvedPath {
+	return resolvedPath{path: path.Join(at.path, info.Name()), mount: at.mount, name: path.Join(at.name, info.Name()), info: info}
 }
 
 // checkMovableLink accepts a relative link that climbs no more than depth levels
 // and does so first: after a name, which may be a link itself, there is no
 // telling where ".." leads.
-func (p *Process) checkMovableLink(link place, depth int) error {
+func (p *Process) checkMovableLink(link resolvedPath, depth int) error {
 	if err := p.chargeFor(link); err != nil {
 		return err
 	}

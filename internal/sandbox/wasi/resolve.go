@@ -15,94 +15,95 @@ const (
 	maxLinks = 16
 
 	lookupFollow = 1
-	// noFolder is the descriptor that Go passes with a path under no preopen.
-	noFolder = math.MaxUint32
+	// noDir is the descriptor that Go passes with a path under no preopen.
+	noDir = math.MaxUint32
 )
 
-// place is a resolved path.
-type place struct {
+// resolvedPath is a guest's path with its links and ".." resolved, and the mount
+// that it falls in. It is valid only for the WASI call that resolved it.
+type resolvedPath struct {
 	path  string      // in the guest's tree, free of links
-	mount *mount      // nil for a bare folder, which only leads to mounts
+	mount *mount      // nil for a virtual directory, which only leads to mounts
 	name  string      // in the mount's root
-	info  fs.FileInfo // nil for a bare folder, and for what does not exist
+	info  fs.FileInfo // nil for a virtual directory, and for what does not exist
 	fixed bool        // is a mount or leads to one: cannot be moved or removed
-	// wantFolder is set if the path ended in a slash.
-	wantFolder bool
+	// wantDir is set if the path ended in a slash.
+	wantDir bool
 }
 
-func (at *place) exists() bool   { return at.info != nil || at.mount == nil }
-func (at *place) isFolder() bool { return at.mount == nil || at.info != nil && at.info.IsDir() }
-func (at *place) isLink() bool   { return at.info != nil && at.info.Mode()&fs.ModeSymlink != 0 }
+func (at *resolvedPath) exists() bool { return at.info != nil || at.mount == nil }
+func (at *resolvedPath) isDir() bool  { return at.mount == nil || at.info != nil && at.info.IsDir() }
+func (at *resolvedPath) isLink() bool { return at.info != nil && at.info.Mode()&fs.ModeSymlink != 0 }
 
-// mode says how to resolve a path.
-type mode struct {
+// resolveMode says how to resolve a path.
+type resolveMode struct {
 	follow     bool // a link at the end of the path
 	mayBeNew   bool // the last name need not exist
-	willChange bool // only words the refusal
+	willChange bool // affects only the wording of a refusal
 }
 
 // step is a name still to be walked. If it is "..", it may not climb above floor.
 type step struct{ name, floor string }
 
 // resolveArgument resolves the path that a guest gave as address and length.
-func (p *Process) resolveArgument(fd, address, length uint64, how mode) (place, error) {
+func (p *Process) resolveArgument(fd, address, length uint64, how resolveMode) (resolvedPath, error) {
 	v := p.view()
 	raw := v.bytes(address, length)
 	switch {
 	case v.err != nil:
-		return place{}, v.err
+		return resolvedPath{}, v.err
 	case length > maxPath:
-		return place{}, errNameTooLong
+		return resolvedPath{}, errNameTooLong
 	case length == 0:
-		return place{}, errNoEntry
+		return resolvedPath{}, errNoEntry
 	}
 	if err := p.guest.Charge(int64(length)); err != nil {
-		return place{}, err
+		return resolvedPath{}, err
 	}
 	d := p.descriptor(fd)
 	switch {
-	case d == nil && fd == noFolder && len(p.world.mounts) == 0:
-		return place{}, p.refuseUngranted(path.Join("/", string(raw)), how)
+	case d == nil && fd == noDir && len(p.world.mounts) == 0:
+		return resolvedPath{}, p.refuseUngranted(path.Join("/", string(raw)), how)
 	case d == nil:
-		return place{}, errBadFile
-	case d.kind != kindFolder:
-		return place{}, errNotFolder
+		return resolvedPath{}, errBadFile
+	case d.kind != kindDir:
+		return resolvedPath{}, errNotDir
 	case raw[0] == '/':
-		return place{}, p.refuseEscape(string(raw))
+		return resolvedPath{}, p.refuseEscape(string(raw))
 	}
 	return p.resolve(d.path, string(raw), how)
 }
 
-// resolve walks from the top of the tree to folder, and on along name.
-func (p *Process) resolve(folder, name string, how mode) (place, error) {
-	asked := strings.TrimSuffix(folder, "/") + "/" + name
+// resolve walks from the top of the tree to directory, and on along name.
+func (p *Process) resolve(dir, name string, how resolveMode) (resolvedPath, error) {
+	asked := strings.TrimSuffix(dir, "/") + "/" + name
 	if !p.call.allowIO {
-		return place{}, p.refuseStartUp(path.Clean(asked))
+		return resolvedPath{}, p.refuseStartUp(path.Clean(asked))
 	}
-	top, err := p.enter(place{}, "/")
+	top, err := p.enter(resolvedPath{}, "/")
 	if err != nil {
-		return place{}, err
+		return resolvedPath{}, err
 	}
-	walk := walk{p: p, asked: asked, how: how, trail: []place{top}, ahead: steps(asked, folder)}
-	for len(walk.ahead) > 0 {
+	walk := walk{p: p, asked: asked, how: how, resolved: []resolvedPath{top}, remaining: steps(asked, dir)}
+	for len(walk.remaining) > 0 {
 		if err := walk.advance(); err != nil {
-			return place{}, err
+			return resolvedPath{}, err
 		}
 	}
-	at := walk.trail[len(walk.trail)-1]
-	at.wantFolder = strings.HasSuffix(name, "/")
+	at := walk.resolved[len(walk.resolved)-1]
+	at.wantDir = strings.HasSuffix(name, "/")
 	switch {
 	case !at.exists() && !how.mayBeNew:
-		return place{}, errNoEntry
-	case at.exists() && at.wantFolder && !at.isFolder():
-		return place{}, errNotFolder
+		return resolvedPath{}, errNoEntry
+	case at.exists() && at.wantDir && !at.isDir():
+		return resolvedPath{}, errNotDir
 	}
 	return at, nil
 }
 
 // resolveDescriptor finds what is now at an open descriptor's path.
-func (p *Process) resolveDescriptor(d *descriptor) (place, error) {
-	return p.resolve("/", d.path[1:], mode{})
+func (p *Process) resolveDescriptor(d *descriptor) (resolvedPath, error) {
+	return p.resolve("/", d.path[1:], resolveMode{})
 }
 
 func steps(name, floor string) []step {
@@ -113,32 +114,32 @@ func steps(name, floor string) []step {
 	return list
 }
 
-// walk is a path in the course of being resolved.
+// walk is the state of one path's resolution, which goes a name at a time.
 type walk struct {
-	p     *Process
-	asked string
-	how   mode
-	trail []place // from the top to where the walk stands
-	ahead []step
-	links int
+	p         *Process
+	asked     string
+	how       resolveMode
+	resolved  []resolvedPath // from the top to where the walk stands
+	remaining []step
+	links     int
 }
 
 func (w *walk) advance() error {
-	here, next := w.trail[len(w.trail)-1], w.ahead[0]
-	w.ahead = w.ahead[1:]
+	here, next := w.resolved[len(w.resolved)-1], w.remaining[0]
+	w.remaining = w.remaining[1:]
 	switch {
 	case !here.exists():
 		return errNoEntry
-	case !here.isFolder():
-		return errNotFolder
+	case !here.isDir():
+		return errNotDir
 	case next.name == ".":
 		return nil
 	case next.name == ".." && within(next.floor, here.path):
 		return w.p.refuseEscape(w.asked)
 	case next.name == "..":
-		w.trail = w.trail[:len(w.trail)-1]
+		w.resolved = w.resolved[:len(w.resolved)-1]
 		return nil
-	case len(w.trail) > maxDepth:
+	case len(w.resolved) > maxDepth:
 		return errNameTooLong
 	}
 	if err := checkName(next.name); err != nil {
@@ -152,14 +153,14 @@ func (w *walk) advance() error {
 	if err != nil {
 		return err
 	}
-	if at.isLink() && (len(w.ahead) > 0 || w.how.follow) {
+	if at.isLink() && (len(w.remaining) > 0 || w.how.follow) {
 		return w.follow(at)
 	}
-	w.trail = append(w.trail, at)
+	w.resolved = append(w.resolved, at)
 	return nil
 }
 
-func (w *walk) follow(link place) error {
+func (w *walk) follow(link resolvedPath) error {
 	if w.links++; w.links > maxLinks {
 		return errLoop
 	}
@@ -167,14 +168,14 @@ func (w *walk) follow(link place) error {
 	if err != nil {
 		return err
 	}
-	w.ahead = append(steps(target, link.mount.as), w.ahead...)
+	w.remaining = append(steps(target, link.mount.as), w.remaining...)
 	return nil
 }
 
-// enter looks at one entry of the folder parent.
-func (p *Process) enter(parent place, guestPath string) (place, error) {
+// enter looks at one entry of the directory parent.
+func (p *Process) enter(parent resolvedPath, guestPath string) (resolvedPath, error) {
 	node := p.world.tree[guestPath]
-	at := place{path: guestPath, fixed: node != nil}
+	at := resolvedPath{path: guestPath, fixed: node != nil}
 	isMount := node != nil && node.mount != nil
 	switch {
 	case isMount:
@@ -185,32 +186,32 @@ func (p *Process) enter(parent place, guestPath string) (place, error) {
 		return at, nil
 	}
 	if err := p.chargeFor(at); err != nil {
-		return place{}, err
+		return resolvedPath{}, err
 	}
 	info, err := at.mount.root.Lstat(at.name)
 	if err == nil {
 		at.info = info
 	}
 	switch code, _ := asErrno(fromHost(err)); {
-	case at.fixed && !isMount && !at.isFolder():
-		return place{path: guestPath, fixed: true}, nil // the way to a mount hides what the host has here
+	case at.fixed && !isMount && !at.isDir():
+		return resolvedPath{path: guestPath, fixed: true}, nil // the way to a mount hides what the host has here
 	case code == errNoEntry:
 		return at, nil
 	case code != 0:
-		return place{}, code
+		return resolvedPath{}, code
 	case fileType(info) == typeOther, isMount && at.mount.isFile() && !info.Mode().IsRegular():
-		return place{}, p.refuseSpecial(guestPath)
+		return resolvedPath{}, p.refuseSpecial(guestPath)
 	}
 	return at, nil
 }
 
-// chargeFor pays for one operation of os.Root, which opens each folder on the way.
-func (p *Process) chargeFor(at place) error {
+// chargeFor pays for one operation of os.Root, which opens each directory on the way.
+func (p *Process) chargeFor(at resolvedPath) error {
 	return p.guest.Charge(systemCost * int64(1+strings.Count(at.name, "/")))
 }
 
 // readLink returns a link's target, unless that would show a path outside its mount.
-func (p *Process) readLink(link place) (string, error) {
+func (p *Process) readLink(link resolvedPath) (string, error) {
 	if err := p.chargeFor(link); err != nil {
 		return "", err
 	}

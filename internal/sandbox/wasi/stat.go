@@ -9,16 +9,17 @@ import (
 )
 
 const (
-	typeOther  = 0
-	typeFolder = 3
-	typeFile   = 4
-	typeLink   = 7
+	typeOther     = 0
+	typeDirectory = 3
+	typeFile      = 4
+	typeLink      = 7
 
 	filestatSize = 64
 )
 
-// details is what fs.FileInfo leaves to each system. Zero means not known.
-type details struct{ device, inode, links uint64 }
+// fileIdentity is a file's device, inode and link count, which fs.FileInfo leaves
+// to each system. Zero means not known.
+type fileIdentity struct{ device, inode, links uint64 }
 
 func fileType(info fs.FileInfo) byte {
 	switch mode := info.Mode(); {
@@ -27,22 +28,22 @@ func fileType(info fs.FileInfo) byte {
 	case mode&fs.ModeSymlink != 0:
 		return typeLink
 	case mode.IsDir():
-		return typeFolder
+		return typeDirectory
 	}
 	return typeOther
 }
 
-// identify returns the type and details of a file, or of a bare folder if
+// identify returns the type and details of a file, or of a virtual directory if
 // info is nil. Where the host has no inode number, the path stands in.
-func identify(guestPath string, info fs.FileInfo) (byte, details) {
-	filetype, found := byte(typeFolder), details{}
+func identify(guestPath string, info fs.FileInfo) (byte, fileIdentity) {
+	filetype, found := byte(typeDirectory), fileIdentity{}
 	if info != nil {
-		filetype, found = fileType(info), detailsOf(info)
+		filetype, found = fileType(info), identityOf(info)
 	}
 	if found.inode == 0 {
 		hash := fnv.New64a()
 		hash.Write([]byte(guestPath))
-		found = details{inode: hash.Sum64(), links: 1}
+		found = fileIdentity{inode: hash.Sum64(), links: 1}
 	}
 	return filetype, found
 }
@@ -70,7 +71,7 @@ func pathFilestatGet(p *Process, args []uint64) error {
 	if v.err != nil {
 		return v.err
 	}
-	at, err := p.resolveArgument(args[0], args[2], args[3], mode{follow: args[1]&lookupFollow != 0})
+	at, err := p.resolveArgument(args[0], args[2], args[3], resolveMode{follow: args[1]&lookupFollow != 0})
 	if err == nil {
 		putFilestat(out, at.path, at.info)
 	}
@@ -99,7 +100,7 @@ func fdFilestatGet(p *Process, args []uint64) error {
 }
 
 func (p *Process) stat(d *descriptor) (fs.FileInfo, error) {
-	if d.kind == kindFolder {
+	if d.kind == kindDir {
 		at, err := p.resolveDescriptor(d)
 		return at.info, err
 	}
@@ -111,7 +112,7 @@ func (p *Process) stat(d *descriptor) (fs.FileInfo, error) {
 }
 
 func pathFilestatSetTimes(p *Process, args []uint64) error {
-	at, err := p.resolveArgument(args[0], args[2], args[3], mode{follow: args[1]&lookupFollow != 0, willChange: true})
+	at, err := p.resolveArgument(args[0], args[2], args[3], resolveMode{follow: args[1]&lookupFollow != 0, willChange: true})
 	if err != nil {
 		return err
 	}
@@ -136,7 +137,7 @@ func fdFilestatSetTimes(p *Process, args []uint64) error {
 	return p.setTimes(at, args[1], args[2], args[3])
 }
 
-func (p *Process) setTimes(at place, access, change, flags uint64) error {
+func (p *Process) setTimes(at resolvedPath, access, change, flags uint64) error {
 	if err := p.mayChange(at); err != nil {
 		return err
 	}

@@ -7,44 +7,45 @@ const (
 	vectorSize = 8
 )
 
-// vectors is a checked list of buffers in a guest's memory.
-type vectors struct {
+// iovecs is the list of buffers of a read or a write, checked to lie in the
+// guest's memory.
+type iovecs struct {
 	view  view
 	list  []byte
 	total int64
 	count []byte // where the number of bytes moved goes
 }
 
-func (p *Process) vectors(address, length, countAddress uint64) (vectors, error) {
+func (p *Process) iovecs(address, length, countAddress uint64) (iovecs, error) {
 	v := p.view()
 	list, count := v.bytes(address, length*vectorSize), v.bytes(countAddress, 4)
 	if v.err != nil {
-		return vectors{}, v.err
+		return iovecs{}, v.err
 	}
 	if length > maxVectors {
-		return vectors{}, errInvalid
+		return iovecs{}, errInvalid
 	}
 	if err := p.guest.Charge(int64(len(list))); err != nil {
-		return vectors{}, err
+		return iovecs{}, err
 	}
-	buffers := vectors{view: v, list: list, count: count}
+	buffers := iovecs{view: v, list: list, count: count}
 	for i := range int(length) {
 		buffers.total += int64(len(buffers.at(i)))
 	}
 	if buffers.view.err == nil && buffers.total > math.MaxInt32 {
-		return vectors{}, errInvalid
+		return iovecs{}, errInvalid
 	}
 	return buffers, buffers.view.err
 }
 
 // at checks the buffer again, because a read can overwrite the list itself.
-func (b *vectors) at(i int) []byte {
+func (b *iovecs) at(i int) []byte {
 	entry := b.list[i*vectorSize:]
 	return b.view.bytes(uint64(le.Uint32(entry)), uint64(le.Uint32(entry[4:])))
 }
 
 // transfer moves up to limit bytes through move, and stores how many it moved.
-func (p *Process) transfer(buffers vectors, limit int64, move func([]byte) (int, error)) error {
+func (p *Process) transfer(buffers iovecs, limit int64, move func([]byte) (int, error)) error {
 	limit = min(limit, buffers.total)
 	var done int64
 	for i := 0; i < len(buffers.list)/vectorSize && done < limit; i++ {
@@ -67,7 +68,7 @@ func (p *Process) transfer(buffers vectors, limit int64, move func([]byte) (int,
 }
 
 func fdRead(p *Process, args []uint64) error {
-	buffers, err := p.vectors(args[1], args[2], args[3])
+	buffers, err := p.iovecs(args[1], args[2], args[3])
 	if err != nil {
 		return err
 	}
@@ -82,7 +83,7 @@ func fdRead(p *Process, args []uint64) error {
 }
 
 func fdWrite(p *Process, args []uint64) error {
-	buffers, err := p.vectors(args[1], args[2], args[3])
+	buffers, err := p.iovecs(args[1], args[2], args[3])
 	if err != nil {
 		return err
 	}
@@ -98,8 +99,8 @@ func fdWrite(p *Process, args []uint64) error {
 func fdPread(p *Process, args []uint64) error  { return p.transferAt(args, p.readFile) }
 func fdPwrite(p *Process, args []uint64) error { return p.transferAt(args, p.writeFile) }
 
-func (p *Process) transferAt(args []uint64, move func(fd uint64, buffers vectors, offset int64) error) error {
-	buffers, err := p.vectors(args[1], args[2], args[4])
+func (p *Process) transferAt(args []uint64, move func(fd uint64, buffers iovecs, offset int64) error) error {
+	buffers, err := p.iovecs(args[1], args[2], args[4])
 	if err != nil {
 		return err
 	}

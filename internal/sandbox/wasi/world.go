@@ -1,14 +1,14 @@
 // Package wasi is WASI preview 1 for guests that are not trusted, written
 // once for every engine.
 //
-// A World is what one tool was granted: arguments, variables and files. A
-// Process is one instance's view of it, chiefly its descriptors. An engine
-// binds each import to the Function that Lookup returns.
+// A [World] is what one tool was granted: arguments, environment variables and
+// files. A [Process] is one instance's view of it, chiefly its file descriptors.
+// The runtime binds each import to the [Function] that [Lookup] returns.
 //
-// The guest sees one tree of files, made of the mounts and the bare folders
+// The guest sees one tree of files, made of the mounts and the virtual directories
 // that lead to them. Paths are resolved in that tree, a name at a time, which
 // decides what is allowed; the work is then done through the mount's os.Root,
-// which holds it inside even if another program changes the folder meanwhile.
+// which holds it inside even if another program changes the directory meanwhile.
 //
 // Every function checks its pointers before it acts, and pays through
 // Guest.Charge before it works, so that no number a guest picks decides how
@@ -22,7 +22,7 @@ import (
 	"sync"
 )
 
-// Mount grants a folder or a single file.
+// Mount grants a directory or a single file.
 type Mount struct {
 	Path  string // on the host
 	As    string // where the guest sees it
@@ -34,13 +34,15 @@ type Config struct {
 	Args   []string // the program's name first
 	Env    []string // each KEY=VALUE
 	Mounts []Mount
-	// MaxOpenFiles caps the files and folders that an instance holds open.
+	// MaxOpenFiles caps the files and directories that an instance holds open.
 	MaxOpenFiles int
 	// MaxWriteBytes caps what one call writes to files.
 	MaxWriteBytes int64
 }
 
-// World is one tool's grants. It is safe for concurrent use.
+// World is one tool's grants, with its mounts held open. The tool owns it, and all
+// of its instances share it. Its fields do not change after [Open], and it is safe
+// for concurrent use.
 type World struct {
 	args, env   stringList
 	descriptors []descriptor // those of a new process
@@ -51,7 +53,7 @@ type World struct {
 	maxWriteBytes int64
 
 	// changes makes checking a path and changing it one step for all of the
-	// tool's instances, so that none can swap a folder under another.
+	// tool's instances, so that none can swap a directory under another.
 	changes sync.Mutex
 }
 

@@ -6,7 +6,7 @@ import "fmt"
 // work that compiling will take, since no engine can be stopped in it. It returns
 // the cost of the whole, and the most that any one function costs.
 func (m *Module) checkCode() (total, worst cost) {
-	mutable, allowed, total := m.mutableGlobals(), m.allowance(), m.declarationCost()
+	mutable, allowed, total := m.mutableGlobals(), m.compileBudget(), m.declarationCost()
 	if total.exceeds(allowed) {
 		panic(&Error{Offset: -1, Reason: "it declares too many functions and types for the size of its code: " + total.against(allowed)})
 	}
@@ -14,14 +14,14 @@ func (m *Module) checkCode() (total, worst cost) {
 	measurer := measurer{references: map[uint32]bool{}}
 	for i := range m.bodies {
 		function, d := uint32(len(m.Imports)+i), m.decode(&m.bodies[i])
-		measures := measurer.measure(d, m.signature(function))
+		metrics := measurer.measure(d, m.signature(function))
 		d.atMost("globals and function references", int64(len(m.globals)+len(measurer.references)), maxGlobals)
-		c := measures.cost(len(m.globals), mutable)
+		c := metrics.cost(len(m.globals), mutable)
 		if c.exceeds(each) {
 			d.pos = 0
 			d.fail("%s is too large or too tangled: %s; split it, or build with optimisation", m.describe(function), c.against(each))
 		}
-		total.add(1, c.nanoseconds, measures.machineCode())
+		total.add(1, c.nanoseconds, metrics.machineCode())
 		worst = cost{max(worst.nanoseconds, c.nanoseconds), max(worst.bytes, c.bytes)}
 	}
 	if total.bytes += worst.bytes; total.exceeds(allowed) {
@@ -41,9 +41,9 @@ func (m *Module) mutableGlobals() int {
 	return n
 }
 
-// allowance is what compiling the module may cost. Only code earns more, so
-// that data and custom sections cannot.
-func (m *Module) allowance() cost {
+// compileBudget is the most that compiling the module may cost. It grows only with
+// the size of the code, so padding with data or custom sections does not raise it.
+func (m *Module) compileBudget() cost {
 	allowed := cost{baseNanoseconds, baseMemory}
 	for _, b := range m.bodies {
 		allowed.add(float64(len(b.code)), nanosecondsPerByte, memoryPerByte)

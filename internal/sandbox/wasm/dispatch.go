@@ -32,21 +32,21 @@ const dispatchWeight = 4
 // followDispatch tracks the blocks of the latest loop's dispatch.
 func (p *plan) followDispatch(in *instruction) {
 	if in.op == opLoop {
-		p.dispatching = nil
+		p.dispatchLoop = nil
 		if in.signature.arity() == 0 {
-			p.dispatching = p.target(0)
-			p.dispatching.dispatch.depth = len(p.open) - 1
+			p.dispatchLoop = p.target(0)
+			p.dispatchLoop.dispatch.depth = len(p.open) - 1
 		}
 		return
 	}
-	if p.dispatching == nil {
+	if p.dispatchLoop == nil {
 		return
 	}
-	switch d := &p.dispatching.dispatch; {
-	case d.labels == nil && in.op == opBlock && in.signature.arity() == 0 && p.weight == p.dispatching.begins+int64(d.blocks)+2:
+	switch d := &p.dispatchLoop.dispatch; {
+	case d.labels == nil && in.op == opBlock && in.signature.arity() == 0 && p.weight == p.dispatchLoop.startWeight+int64(d.blocks)+2:
 		d.blocks++
 	case d.labels == nil, len(p.open) <= d.depth:
-		p.dispatching = nil
+		p.dispatchLoop = nil
 	case in.op == opEnd && len(p.open) == d.depth+d.blocks-len(d.ends) && len(d.ends) < d.blocks:
 		d.ends = append(d.ends, p.weight)
 	}
@@ -55,8 +55,8 @@ func (p *plan) followDispatch(in *instruction) {
 // findDispatch completes the shape if nothing but its blocks and one local.get
 // stand between the latest loop's header and this br_table.
 func (p *plan) findDispatch(in *instruction) {
-	l := p.dispatching
-	if l != nil && p.recent[1].op == opLocalGet && p.weight == l.begins+int64(l.dispatch.blocks)+3 {
+	l := p.dispatchLoop
+	if l != nil && p.recent[1].op == opLocalGet && p.weight == l.startWeight+int64(l.dispatch.blocks)+3 {
 		l.dispatch.local, l.dispatch.labels = p.recent[1].index, slices.Clone(in.labels)
 	}
 }
@@ -66,7 +66,7 @@ func (p *plan) findDispatch(in *instruction) {
 func (p *plan) resolveDispatch(in *instruction, l *loop) (label uint32, landing int64, known bool) {
 	d := &l.dispatch
 	next, set := p.recent[0], p.recent[1]
-	if l != p.dispatching || d.labels == nil || next.op != opI32Const || set.op != opLocalSet || set.index != d.local {
+	if l != p.dispatchLoop || d.labels == nil || next.op != opI32Const || set.op != opLocalSet || set.index != d.local {
 		return 0, 0, false
 	}
 	switch block := d.labels[min(next.index, uint32(len(d.labels)-1))]; {

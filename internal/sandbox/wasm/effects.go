@@ -21,9 +21,9 @@ const vectorEffects = "" +
 	"== =--------== =" +
 	"--------========"
 
-// pushes returns how far an instruction raises the stack. That of a call or a
+// stackEffect returns how far an instruction raises the stack. That of a call or a
 // block depends on its type and is not counted.
-func (in *instruction) pushes() int64 {
+func (in *instruction) stackEffect() int64 {
 	between := func(first, last uint16) bool { return in.op >= first && in.op <= last }
 	if in.op>>8 == opPrefixVector {
 		switch vectorEffects[in.op&0xff] {

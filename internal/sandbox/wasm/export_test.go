@@ -48,7 +48,7 @@ func AcceptedOpcodes() (accepted []uint16) {
 func (m *Module) JumpsThreaded() (n int) {
 	var p plan
 	for i := range m.bodies {
-		p.make(&rewriter{Module: m}, &m.bodies[i])
+		p.build(&rewriter{Module: m}, &m.bodies[i])
 		for _, e := range p.edits {
 			if e.kind == editJump {
 				n++
@@ -71,7 +71,7 @@ func (m *Module) UnbalancedBlocks() (n int) {
 		var height int64
 		open := []block{{signature: m.signature(uint32(len(m.Imports) + i))}}
 		for d := m.decode(&m.bodies[i]); d.next(&in); {
-			height += in.pushes()
+			height += in.stackEffect()
 			switch top := &open[len(open)-1]; in.op {
 			case opBlock, opLoop, opIf:
 				open = append(open, block{base: height - int64(len(in.signature.Params)), signature: in.signature})
@@ -94,7 +94,7 @@ func (m *Module) UnbalancedBlocks() (n int) {
 
 // ShareOfAllowance returns how near the module comes to any limit on compile cost, from 0 to 1.
 func (m *Module) ShareOfAllowance() float64 {
-	allowed := m.allowance()
+	allowed := m.compileBudget()
 	total, worst := m.checkCode()
 	return max(total.nanoseconds/allowed.nanoseconds, total.bytes/allowed.bytes,
 		worst.nanoseconds/maxFunctionNanoseconds, worst.bytes/maxFunctionMemory)

@@ -91,7 +91,9 @@ type instruction struct {
 	labels []uint32
 }
 
-// decoder reads the instructions of one function.
+// decoder reads the instructions of one function, and fails as its reader does on
+// an unknown opcode or an index out of range. The checker and the rewriter share
+// it, so they cannot disagree on what the code says.
 type decoder struct {
 	reader
 	module *Module

@@ -22,7 +22,7 @@ type instrumenter struct {
 // until the next call.
 func (w *instrumenter) instrument(r *rewriter, i int) []byte {
 	b := &r.bodies[i]
-	w.plan.make(r, b)
+	w.plan.build(r, b)
 	w.data, w.module, w.frame, w.scratch = w.data[:0], r, 0, b.count
 	if w.plan.scratch {
 		w.u32(b.groups + 1)
@@ -65,15 +65,15 @@ func (w *instrumenter) apply(e edit) {
 	case editCall:
 		w.indexed(opCall, uint32(e.value))
 	case editReference:
-		w.indexed(opGlobalGet, w.module.globalHolding(uint32(e.value)))
+		w.indexed(opGlobalGet, w.module.referenceGlobalFor(uint32(e.value)))
 	case editJump:
 		w.indexed(opBr, uint32(e.value))
 	case editHeader:
-		if e.loop.paysAtHeader {
-			w.charge(e.loop.ends-e.loop.begins, 0)
+		if e.loop.chargedAtHeader {
+			w.charge(e.loop.endWeight-e.loop.startWeight, 0)
 		}
 	case editBackEdge:
-		if !e.loop.paysAtHeader {
+		if !e.loop.chargedAtHeader {
 			w.charge(e.value, 0)
 		}
 	case editBulkMemory:

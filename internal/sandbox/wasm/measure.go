@@ -1,92 +1,98 @@
 package wasm
 
-// measures are what the cost of compiling a function depends on.
-type measures struct {
+// metrics are the counts on which the cost of compiling one function depends.
+// They describe the control-flow graph that a compiler would build from it.
+type metrics struct {
 	size   int64 // see instruction.expansion
 	blocks int64 // basic blocks
 	edges  int64 // branches to a label
 	calls  int64
 	// locals counts the parameters, the locals and the values of blocks.
 	locals int64
-	// shared counts the locals and globals that one basic block takes from another.
-	shared  int64
-	tallest int64 // the stack
+	// liveIn counts the locals and globals that one basic block takes from another.
+	liveIn    int64
+	maxHeight int64 // of the operand stack
 
 	// Each of these is a sum over the basic blocks.
-	dominators int64 // the blocks on every way to it
-	addresses  int64 // the memory accesses on every way to it
+	dominators int64 // the blocks that dominate it
+	addresses  int64 // the memory accesses in those blocks
 	operands   int64 // the values on the stack
 
-	rivals      int64 // pairs of branches to one label
+	branchPairs int64 // pairs of branches to one label
 	loopDepths  int64 // the sum over the loops
 	deepestLoop int64
 }
 
-// path is what lies on every way to some place, or a bound on it.
-type path struct {
+// dominance counts what dominates a point in the code, that is, what lies on every
+// path from the function's entry to it. The counts are upper bounds.
+type dominance struct {
 	blocks, addresses int64
-	reached           bool // there is such a way: a branch in dead code shortens none
+	reached           bool // false in dead code, whose branches must not lower a count
 }
 
-// label is an open block.
-type label struct {
+// controlFrame is a block, loop or if whose end has not been read yet, as in the
+// validation algorithm of the WebAssembly specification.
+type controlFrame struct {
 	op        uint16
 	signature Signature
 	base      int64 // the stack's height below its parameters
-	entry     path
-	exit      path // of the branches to its end so far
+	entry     dominance
+	exit      dominance // of the branches to its end so far
 	edges     int64
 }
 
-// variable is a local or a global.
-type variable struct {
+// variableUse records where a local or a global was last used. Basic blocks are
+// numbered across the module, so it needs no clearing between functions.
+type variableUse struct {
 	seenIn int64 // the latest basic block to use it, counted over the module
-	shared int64 // the first basic block of the latest function to share it
+	liveIn int64 // the first basic block of the latest function to share it
 }
 
-// measurer takes the measures of one function after another, and checks their nesting.
+// measurer computes the metrics of one function after another, and checks their
+// nesting. It belongs to one run of checkCode, and gathers references and
+// usesSegment over the whole module.
 type measurer struct {
-	measures
-	variables     []variable // globals, then locals
-	first, block  int64      // the function's first basic block, and the present one
-	open          []label
-	at            path
-	height, loops int64
-	references    map[uint32]bool
-	usesSegment   bool
+	metrics
+	variables         []variableUse // globals, then locals
+	firstBlock, block int64         // the function's first basic block, and the present one
+	control           []controlFrame
+	current           dominance
+	height, loops     int64
+	references        map[uint32]bool
+	usesSegment       bool
 }
 
-func (m *measurer) measure(d *decoder, signature Signature) measures {
+func (m *measurer) measure(d *decoder, signature Signature) metrics {
 	globals := len(d.module.globals)
 	if missing := globals + d.locals - len(m.variables); missing > 0 {
-		m.variables = append(m.variables, make([]variable, missing)...)
+		m.variables = append(m.variables, make([]variableUse, missing)...)
 	}
 	m.block++
-	m.measures, m.first, m.at, m.height = measures{locals: int64(d.locals)}, m.block, path{reached: true}, 0
-	m.open = append(m.open[:0], label{signature: Signature{Results: signature.Results}})
+	m.metrics, m.firstBlock, m.current, m.height = metrics{locals: int64(d.locals)}, m.block, dominance{reached: true}, 0
+	m.control = append(m.control[:0], controlFrame{signature: Signature{Results: signature.Results}})
 	var in instruction
 	for d.next(&in) {
 		size, blocks := in.expansion()
-		m.size, m.height = m.size+size, max(0, m.height+in.pushes())
-		m.tallest = max(m.tallest, m.height)
-		m.split(blocks)
+		m.size, m.height = m.size+size, max(0, m.height+in.stackEffect())
+		m.maxHeight = max(m.maxHeight, m.height)
+		m.addBlocks(blocks)
 		if in.accessesMemory() {
-			m.at.addresses++
+			m.current.addresses++
 		}
 		switch in.op {
 		case opBlock, opLoop, opIf:
-			m.enter(d, &in)
+			m.enterBlock(d, &in)
 		case opElse:
-			m.otherwise(d)
+			m.enterElse(d)
 		case opEnd:
-			m.leave()
+			m.leaveBlock()
 		case opBr, opBrIf:
 			m.branch(in.index)
 		case opBrTable:
-			from := m.at
+			from := m.current
 			for _, target := range in.labels {
 				m.branch(target)
-				m.at = from
+				m.current = from
 			}
 		case opReturn:
 			m.size += int64(len(signature.Results))
@@ -103,98 +109,99 @@ func (m *measurer) measure(d *decoder, signature Signature) measures {
 			m.references[in.index] = true
 		}
 		if in.op == opBr || in.op == opBrTable || in.op == opReturn || in.op == opUnreachable {
-			m.at.reached = false
+			m.current.reached = false
 		}
 		m.usesSegment = m.usesSegment || in.op == opMemoryInit || in.op == opDataDrop
 	}
-	return m.measures
+	return m.metrics
 }
 
-func (m *measurer) use(v *variable, reads bool) {
-	if reads && v.seenIn != m.block && v.shared != m.first {
-		v.shared = m.first
-		m.shared++
+func (m *measurer) use(v *variableUse, reads bool) {
+	if reads && v.seenIn != m.block && v.liveIn != m.firstBlock {
+		v.liveIn = m.firstBlock
+		m.liveIn++
 	}
 	v.seenIn = m.block
 }
 
-// split begins n basic blocks, each of which follows the last.
-func (m *measurer) split(n int64) {
-	m.block, m.blocks, m.at.blocks = m.block+n, m.blocks+n, m.at.blocks+n
-	m.dominators += n * m.at.blocks
-	m.addresses += n * m.at.addresses
+// addBlocks begins n basic blocks, each of which follows the last.
+func (m *measurer) addBlocks(n int64) {
+	m.block, m.blocks, m.current.blocks = m.block+n, m.blocks+n, m.current.blocks+n
+	m.dominators += n * m.current.blocks
+	m.addresses += n * m.current.addresses
 	m.operands += n * m.height
 }
 
-// meter counts the code that charges fuel.
-func (m *measurer) meter() {
+// addMetering counts the code that the rewriter will add to charge fuel.
+func (m *measurer) addMetering() {
 	m.size, m.calls = m.size+8, m.calls+1
-	m.split(2)
+	m.addBlocks(2)
 }
 
-func (m *measurer) enter(d *decoder, in *instruction) {
+func (m *measurer) enterBlock(d *decoder, in *instruction) {
 	base := max(0, m.height-int64(len(in.signature.Params)))
-	m.open = append(m.open, label{op: in.op, signature: in.signature, base: base, entry: m.at})
-	d.atMost("nested blocks", int64(len(m.open)-1), maxNesting)
+	m.control = append(m.control, controlFrame{op: in.op, signature: in.signature, base: base, entry: m.current})
+	d.atMost("nested blocks", int64(len(m.control)-1), maxNesting)
 	m.locals += int64(in.signature.arity())
 	m.size += int64(in.signature.arity())
 	switch in.op {
 	case opIf:
 		m.edges++
-		m.split(1)
+		m.addBlocks(1)
 	case opLoop:
 		m.loops++
 		d.atMost("nested loops", m.loops, maxLoopNesting)
 		m.loopDepths, m.deepestLoop = m.loopDepths+m.loops, max(m.deepestLoop, m.loops)
-		m.split(1)
-		m.meter()
+		m.addBlocks(1)
+		m.addMetering()
 	}
 }
 
-func (m *measurer) otherwise(d *decoder) {
-	l := &m.open[len(m.open)-1]
+func (m *measurer) enterElse(d *decoder) {
+	l := &m.control[len(m.control)-1]
 	if l.op != opIf {
 		d.fail("an else has no if")
 	}
-	l.op, l.exit = opElse, l.exit.meet(m.at)
-	m.at, m.height = l.entry, l.base+int64(len(l.signature.Params))
-	m.split(1)
+	l.op, l.exit = opElse, l.exit.meet(m.current)
+	m.current, m.height = l.entry, l.base+int64(len(l.signature.Params))
+	m.addBlocks(1)
 }
 
-func (m *measurer) leave() {
-	l := m.open[len(m.open)-1]
-	m.open = m.open[:len(m.open)-1]
+func (m *measurer) leaveBlock() {
+	l := m.control[len(m.control)-1]
+	m.control = m.control[:len(m.control)-1]
 	switch l.op {
 	case opLoop:
 		m.loops--
 	case opIf:
-		m.at = m.at.meet(l.exit).meet(l.entry)
+		m.current = m.current.meet(l.exit).meet(l.entry)
 	default:
-		m.at = m.at.meet(l.exit)
+		m.current = m.current.meet(l.exit)
 	}
 	m.height = l.base + int64(len(l.signature.Results))
-	m.split(1)
+	m.addBlocks(1)
 }
 
 func (m *measurer) branch(target uint32) {
-	l := &m.open[len(m.open)-1-int(target)]
+	l := &m.control[len(m.control)-1-int(target)]
 	carried := l.signature.Results
 	if l.op == opLoop {
 		carried = l.signature.Params
 		m.calls++ // a branch backwards may be metered
 	}
-	l.exit = l.exit.meet(m.at)
-	m.size, m.edges, m.rivals = m.size+int64(len(carried)), m.edges+1, m.rivals+l.edges
+	l.exit = l.exit.meet(m.current)
+	m.size, m.edges, m.branchPairs = m.size+int64(len(carried)), m.edges+1, m.branchPairs+l.edges
 	l.edges++
-	m.split(1)
+	m.addBlocks(1)
 }
 
-func (p path) meet(q path) path {
+// meet returns what still dominates the point where two paths join.
+func (p dominance) meet(q dominance) dominance {
 	switch {
 	case !q.reached:
 		return p
 	case !p.reached:
 		return q
 	}
-	return path{min(p.blocks, q.blocks), min(p.addresses, q.addresses), true}
+	return dominance{min(p.blocks, q.blocks), min(p.addresses, q.addresses), true}
 }

@@ -1,12 +1,37 @@
 // Package wasm checks an untrusted WebAssembly binary and rewrites it so that
 // it can be metered, stopped and reset on any engine.
 //
-// [Parse] runs before an engine sees a single byte. It holds every count against
-// the bytes that remain, every index against its space and every size against
-// the limits in limits.go. Type checking is left to the engine: the rewriter
-// adds only stack-neutral code, so an ill-typed module stays ill-typed.
+//	binary --Parse--> Module --Rewrite--> Program --> an engine
 //
-// [Module.Rewrite] then produces a [Program].
+// # Checking
+//
+// [Parse] runs before an engine sees a single byte, because engines allocate by a
+// module's own numbers and cannot be stopped while they compile. It checks every
+// count against the bytes that remain, every index against its index space and
+// every size against limits.go. It also estimates what compiling would cost
+// (measure.go, cost.go), and refuses a module that is too costly for its size.
+// Type checking is left to the engine: the rewriter adds only stack-neutral code,
+// so an ill-typed module stays ill-typed.
+//
+// # Rewriting
+//
+// [Module.Rewrite] builds the limits into the guest's own code, so that they do not
+// depend on the engine:
+//
+//   - Fuel and stack depth are counted in one added global, the [Meter], at function
+//     entries and backward branches. When it runs out, the guest calls [HookMeter],
+//     where the host can check the deadline, give more fuel or end the call.
+//   - Each memory.grow first asks the host, through [HookGrow]. Tables get a maximum.
+//   - Added exports save and restore the mutable globals for a snapshot. A change
+//     that no snapshot holds, as to a table, marks the Meter as tainted.
+//   - The start function becomes an export and the active data segments are taken
+//     out, so instantiating runs no guest code and copies no data.
+//
+// Each function is first planned as a list of edits (plan.go, dispatch.go), and
+// then copied with those applied (instrument.go).
+//
+// A Program is kept in the compile cache. Raise [Version] with any change to what
+// Parse accepts or Rewrite writes.
 package wasm
 
 import "strings"
@@ -62,9 +87,9 @@ type Signature struct{ Params, Results string }
 // String spells the signature for a message, as in "(i32, i32) -> i32".
 func (s Signature) String() string {
 	if s.Results == "" {
-		return "(" + spell(s.Params) + ")"
+		return "(" + typeNames(s.Params) + ")"
 	}
-	return "(" + spell(s.Params) + ") -> " + spell(s.Results)
+	return "(" + typeNames(s.Params) + ") -> " + typeNames(s.Results)
 }
 
 var valueTypes = []struct {
@@ -80,7 +105,7 @@ func letterOf(code byte) string {
 	return letters[strings.IndexByte(codes, code):][:1]
 }
 
-func spell(letters string) (text string) {
+func typeNames(letters string) (text string) {
 	for i := range len(letters) {
 		for _, t := range valueTypes {
 			if t.letter == letters[i] {
@@ -106,7 +131,8 @@ type Export struct {
 	Signature Signature
 }
 
-// Interface is what a module shows to its host.
+// Interface is what a module shows to its host: enough to detect its calling
+// convention and link its imports. It is read-only once [Parse] has returned.
 type Interface struct {
 	Imports []Import
 	Exports []Export
@@ -126,7 +152,9 @@ func (i *Interface) Export(name string) (position int, signature Signature, ok b
 	return 0, Signature{}, false
 }
 
-// Module is a checked binary. It refers to the bytes that it was parsed from.
+// Module is a binary that [Parse] has checked: every index in it is in range and
+// every size within its limit, which the rewriter relies on. It points into the
+// bytes that it was parsed from, so the caller must not change those.
 type Module struct {
 	Interface
 
@@ -149,11 +177,14 @@ type Module struct {
 	computedEntries int
 }
 
+// table is a table's type. Its max is the one that the rewriter will declare, so
+// every table has one.
 type table struct {
 	refType      byte
 	initial, max uint32
 }
 
+// global is a global's type and initial value.
 type global struct {
 	valueType byte
 	mutable   bool
@@ -169,6 +200,8 @@ type constant struct {
 	computed  bool // by arithmetic
 }
 
+// element is an element segment. Its entries are decoded, since the rewriter must
+// renumber the functions; the rest is copied as it was.
 type element struct {
 	prefix      []byte // all that comes before the entries
 	expressions bool
@@ -178,12 +211,15 @@ type element struct {
 
 const nullEntry = ^uint32(0)
 
+// segment is a data segment. An active one is written to memory at offset before
+// the guest starts, and a passive one only by memory.init.
 type segment struct {
 	active bool
 	offset uint32
 	bytes  []byte
 }
 
+// body is a function's entry in the code section. Its slices point into the binary.
 type body struct {
 	groups uint32 // the number of local declarations
 	locals []byte // those declarations

@@ -14,7 +14,7 @@ var sectionRank = [...]int{
 // Parse checks a binary. Its time and memory are linear in the binary's size,
 // and its error is an [*Error].
 func Parse(binary []byte) (_ *Module, err error) {
-	if reason := misfit(binary); reason != "" {
+	if reason := wrongFormat(binary); reason != "" {
 		return nil, &Error{Offset: -1, Reason: reason}
 	}
 	defer catch(&err)
@@ -47,26 +47,26 @@ func Parse(binary []byte) (_ *Module, err error) {
 	return m, nil
 }
 
-// misfit says what a file is instead of a core module, or "" if it is one.
-func misfit(binary []byte) string {
+// wrongFormat says what a file is instead of a core module, or "" if it is one.
+func wrongFormat(binary []byte) string {
 	start := bytes.TrimLeft(binary[:min(len(binary), 256)], " \t\r\n\xef\xbb\xbf")
-	begins := func(prefix string) bool { return bytes.HasPrefix(start, []byte(prefix)) }
+	startWeight := func(prefix string) bool { return bytes.HasPrefix(start, []byte(prefix)) }
 	switch {
 	case bytes.HasPrefix(binary, []byte(header)):
 		return ""
 	case len(binary) == 0:
 		return "the file is empty"
-	case begins("\x00asm") && len(binary) >= 8 && binary[6] == 1:
+	case startWeight("\x00asm") && len(binary) >= 8 && binary[6] == 1:
 		return "it is a WebAssembly component, not a core module; build it for wasip1 or wasm32-unknown-unknown rather than wasip2"
-	case begins("\x00asm"):
+	case startWeight("\x00asm"):
 		return "its header is cut off or of an unknown WebAssembly version"
-	case begins("(module") || begins(";;"):
+	case startWeight("(module") || startWeight(";;"):
 		return "it is WebAssembly text; assemble it first, with wat2wasm for example"
-	case begins("version https://git-lfs"):
+	case startWeight("version https://git-lfs"):
 		return "it is a Git LFS pointer; fetch the module with `git lfs pull`"
-	case begins("\x1f\x8b") || begins("PK\x03\x04"):
+	case startWeight("\x1f\x8b") || startWeight("PK\x03\x04"):
 		return "it is a compressed archive; unpack the module first"
-	case begins("\x7fELF") || begins("MZ") || begins("\xcf\xfa\xed\xfe"):
+	case startWeight("\x7fELF") || startWeight("MZ") || startWeight("\xcf\xfa\xed\xfe"):
 		return "it is a native program; build it for a WebAssembly target"
 	}
 	return fmt.Sprintf("it is not a WebAssembly module: it begins with %q", binary[:min(len(binary), 16)])
@@ -153,7 +153,7 @@ func (m *Module) parseImports(r *reader) {
 }
 
 // bounds reads the limits of a table or memory; an absent maximum is ceiling.
-func (r *reader) bounds(ceiling uint32) (initial, most uint32) {
+func (r *reader) bounds(ceiling uint32) (initial, maximum uint32) {
 	flags := r.byte()
 	switch {
 	case flags&2 != 0:
@@ -165,14 +165,14 @@ func (r *reader) bounds(ceiling uint32) (initial, most uint32) {
 	case flags > 1:
 		r.fail("0x%02x does not begin a pair of limits", flags)
 	}
-	initial, most = r.u32(), ceiling
+	initial, maximum = r.u32(), ceiling
 	if flags == 1 {
-		most = r.u32()
+		maximum = r.u32()
 	}
-	if initial > most || most > ceiling {
-		r.fail("the limits %d to %d are impossible", initial, most)
+	if initial > maximum || maximum > ceiling {
+		r.fail("the limits %d to %d are impossible", initial, maximum)
 	}
-	return initial, most
+	return initial, maximum
 }
 
 func (m *Module) parseTables(r *reader) {

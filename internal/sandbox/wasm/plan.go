@@ -18,6 +18,7 @@ const (
 	maxStaticLength = 1024
 )
 
+// editKind says what the instrumenter writes for an edit, and what its value means.
 type editKind uint8
 
 const (
@@ -32,7 +33,8 @@ const (
 	editReturn
 )
 
-// edit replaces code[from:to], or inserts if that is empty.
+// edit is one change to a function's code. It replaces code[from:to], or inserts
+// if that is empty.
 type edit struct {
 	kind     editKind
 	from, to int
@@ -40,25 +42,29 @@ type edit struct {
 	loop     *loop
 }
 
+// loop is what the plan knows of one loop. Its edits point to it, because where
+// it is charged is known only once all branches to it have been read.
 type loop struct {
-	begins, ends int64 // as weights
-	paysAtHeader bool
-	dispatch     dispatch
+	startWeight, endWeight int64 // the plan's weight at the loop's header and at its end
+	chargedAtHeader        bool
+	dispatch               dispatch
 }
 
-// plan is all that must change in one function.
+// plan lists the edits of one function, in the order of its code and without
+// overlap. An instrumenter owns one, and reuses it for each function.
 type plan struct {
 	edits   []edit
 	weight  int64 // the fuel for running each instruction once
 	calls   bool
-	scratch bool    // an edit needs a spare local
-	open    []*loop // for each open block, its loop or nil
-	recent  [2]instruction
-	// dispatching is the latest loop, while it may be a dispatch loop.
-	dispatching *loop
+	scratch bool           // an edit needs a spare local
+	open    []*loop        // for each open block, its loop or nil
+	recent  [2]instruction // the two before the present one, the latest last
+	// dispatchLoop is the latest loop, while it may be a dispatch loop.
+	dispatchLoop *loop
 }
 
-func (p *plan) make(r *rewriter, b *body) {
+// build plans the edits of one function, reusing the buffers of the last.
+func (p *plan) build(r *rewriter, b *body) {
 	*p = plan{edits: p.edits[:0], open: append(p.open[:0], nil)}
 	var in instruction
 	for d := r.decode(b); d.next(&in); p.recent[0], p.recent[1] = p.recent[1], in {
@@ -69,16 +75,16 @@ func (p *plan) make(r *rewriter, b *body) {
 		case opBr:
 			p.jump(&in)
 		case opBrIf:
-			p.mayRepeat(in.index)
+			p.conditionalBranch(in.index)
 		case opBrTable:
 			for _, label := range in.labels {
-				p.mayRepeat(label)
+				p.conditionalBranch(label)
 			}
 			p.findDispatch(&in)
 		case opReturn:
 			p.before(&in, editReturn)
 		case opCall:
-			p.replace(&in, editCall, r.shift(in.index))
+			p.replace(&in, editCall, r.newIndex(in.index))
 			fallthrough
 		case opCallIndirect:
 			p.weight, p.calls = p.weight+callWeight, true
@@ -119,12 +125,12 @@ func (p *plan) target(label uint32) *loop { return p.open[len(p.open)-1-int(labe
 func (p *plan) nest(in *instruction) {
 	switch in.op {
 	case opLoop:
-		l := &loop{begins: p.weight - 1 - int64(in.signature.arity())} // each repeat passes its values again
+		l := &loop{startWeight: p.weight - 1 - int64(in.signature.arity())} // each repeat passes its values again
 		p.edits = append(p.edits, edit{kind: editHeader, from: in.to, to: in.to, loop: l})
 		p.open = append(p.open, l)
 	case opEnd:
 		if l := p.target(0); l != nil {
-			l.ends = p.weight
+			l.endWeight = p.weight
 		}
 		p.open = p.open[:len(p.open)-1]
 	default:
@@ -133,18 +139,21 @@ func (p *plan) nest(in *instruction) {
 	p.followDispatch(in)
 }
 
-func (p *plan) mayRepeat(label uint32) {
+// conditionalBranch notes a br_if or br_table. A charge cannot be put on only its
+// taken path, so a loop that it repeats is charged at the header.
+func (p *plan) conditionalBranch(label uint32) {
 	if l := p.target(label); l != nil {
-		l.paysAtHeader = true
+		l.chargedAtHeader = true
 	}
 }
 
+// jump plans an unconditional br, which needs an edit only if it targets a loop.
 func (p *plan) jump(in *instruction) {
 	l := p.target(in.index)
 	if l == nil {
 		return
 	}
-	from := l.begins
+	from := l.startWeight
 	if label, landing, known := p.resolveDispatch(in, l); known && landing == 0 {
 		p.replace(in, editJump, label)
 		return

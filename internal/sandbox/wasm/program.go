@@ -36,7 +36,10 @@ const (
 
 var hookSignatures = [hookCount]Signature{HookMeter: {"I", "I"}, HookGrow: {"ii", "i"}}
 
-// Program is a rewritten module, and what the host must know to run it.
+// Program is a rewritten module, and what the host must know to run it. All
+// instances of the module share one, so after [Program.Detach] it is read-only.
+// Its fields are stored in the compile cache, by name: see [Version].
+//
 // Export n of the binary is Exports[n]; the added exports follow those.
 type Program struct {
 	Interface
@@ -50,9 +53,9 @@ type Program struct {
 	// Overhead estimates an instance's memory outside its linear memory.
 	Overhead int64
 
-	Binary []byte `json:"-"`
+	Binary []byte `json:"-"` // the rewritten module
 	Data   []byte `json:"-"` // the active data segments: offset, length, bytes
-	Names  []byte `json:"-"`
+	Names  []byte `json:"-"` // the function names, as in the name section
 }
 
 // GlobalGroup is a pair of added exports: Save returns Words values of type
@@ -78,13 +81,14 @@ func (p *Program) InitMemory(memory []byte) {
 	}
 }
 
-// Parts splits the program for storage.
+// Parts splits the program into byte strings for the compile cache.
 func (p *Program) Parts() ([][]byte, error) {
 	facts, err := json.Marshal(p)
 	return [][]byte{facts, p.Binary, p.Data, p.Names}, err
 }
 
-// FromParts joins what Parts returned. It trusts them.
+// FromParts joins what [Program.Parts] returned. It does not check the module
+// again, so the parts must come from a store that nobody else can write.
 func FromParts(parts [][]byte) (*Program, error) {
 	if len(parts) != 4 {
 		return nil, errors.New("a stored program has the wrong number of parts")
@@ -93,8 +97,8 @@ func FromParts(parts [][]byte) (*Program, error) {
 	return p, json.Unmarshal(parts[0], p)
 }
 
-// Detach drops the binary once it is compiled, and lets go of the larger
-// buffers that the other parts point into.
+// Detach drops the binary once it is compiled, and copies the other parts, so that
+// the larger buffers that they point into can be collected.
 func (p *Program) Detach() {
 	p.Binary, p.Data, p.Names = nil, bytes.Clone(p.Data), bytes.Clone(p.Names)
 }

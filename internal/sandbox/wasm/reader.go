@@ -7,7 +7,7 @@ import (
 
 // Error is the reason why a binary was refused.
 type Error struct {
-	Offset int // in the file, or -1 if the fault has no place
+	Offset int // in the file, or -1 if the fault is of the module as a whole
 	Reason string
 }
 

@@ -23,6 +23,7 @@ type rewriter struct {
 	referenceGlobal map[uint32]uint32
 }
 
+// addedFunction is a function that the rewriter wrote. It is not metered.
 type addedFunction struct {
 	typeIndex uint32
 	code      []byte
@@ -38,10 +39,10 @@ func (m *Module) Rewrite() *Program {
 	}
 	p := &Program{Interface: m.Interface, Start: -1, Functions: uint32(len(m.functions)), Names: m.names}
 	for _, function := range m.exported {
-		r.export(r.shift(function))
+		r.export(r.newIndex(function))
 	}
 	if m.start != nil {
-		p.Start = r.export(r.shift(*m.start))
+		p.Start = r.export(r.newIndex(*m.start))
 	}
 	r.addHookCallers()
 	p.Globals = r.addGlobalGroups()
@@ -57,7 +58,8 @@ func (m *Module) Rewrite() *Program {
 	return p
 }
 
-func (r *rewriter) shift(function uint32) uint32 {
+// newIndex maps a function's original index to its index in the rewritten module.
+func (r *rewriter) newIndex(function uint32) uint32 {
 	if int(function) < len(r.Imports) {
 		return function
 	}
@@ -86,7 +88,7 @@ func (r *rewriter) export(function uint32) int {
 	return len(r.exports) - 1
 }
 
-func (r *rewriter) globalHolding(function uint32) uint32 {
+func (r *rewriter) referenceGlobalFor(function uint32) uint32 {
 	index, ok := r.referenceGlobal[function]
 	if !ok {
 		index = r.meter + 1 + uint32(len(r.references))
@@ -95,6 +97,8 @@ func (r *rewriter) globalHolding(function uint32) uint32 {
 	return index
 }
 
+// overhead estimates the bytes that an engine holds for an instance, apart from
+// its linear memory.
 func (r *rewriter) overhead() int64 {
 	const perInstance, perSlot, perEntry, perGlobal = 64 << 10, 16, 64, 128
 	total := perInstance + perGlobal*int64(len(r.globals)+len(r.references))
@@ -157,10 +161,10 @@ func (r *rewriter) encode(imports []Signature) []byte {
 	return w.data
 }
 
-func (w *writer) bounds(initial, most uint32) {
+func (w *writer) bounds(initial, maximum uint32) {
 	w.raw(1)
 	w.u32(initial)
-	w.u32(most)
+	w.u32(maximum)
 }
 
 func (r *rewriter) encodeGlobal(w *writer, i int) {
@@ -187,7 +191,7 @@ func (r *rewriter) encodeGlobal(w *writer, i int) {
 }
 
 func (r *rewriter) encodeReference(w *writer, function uint32) {
-	w.indexed(opRefFunc, r.shift(function))
+	w.indexed(opRefFunc, r.newIndex(function))
 	w.raw(opEnd)
 }
 
@@ -212,7 +216,7 @@ func (r *rewriter) encodeElement(w *writer, i int) {
 	for _, function := range e.functions {
 		switch {
 		case !e.expressions:
-			w.u32(r.shift(function))
+			w.u32(r.newIndex(function))
 		case function == nullEntry:
 			w.raw(opRefNull, e.refType, opEnd)
 		default:
