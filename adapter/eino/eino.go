@@ -1,5 +1,8 @@
 // Package eino makes a registry's operations the tools of an Eino agent. It is a
 // module of its own, so that only those who use Eino depend on it.
+//
+// Make a [functions.Set] from the registry, and give what [ToolsConfig] returns
+// for it to an agent or to a tools node. The folder example holds a whole agent.
 package eino
 
 import (

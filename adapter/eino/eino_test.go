@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -14,10 +17,11 @@ import (
 	"github.com/cloudwego/eino/schema"
 
 	"github.com/wasmtool/wasmtool/adapter/functions"
-	"github.com/wasmtool/wasmtool/internal/jsonscan"
-	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 )
+
+// cacheDir outlasts a test, so that the built-in tools are compiled only once.
+var cacheDir = filepath.Join(os.TempDir(), fmt.Sprintf("wasmtool-test-cache-%d", os.Getuid()))
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -28,8 +32,8 @@ func must[T any](value T, err error) T {
 
 func newConfig(t *testing.T) compose.ToolsNodeConfig {
 	reg := must(registry.New(registry.Options{
-		Tools:  map[string]registry.ToolSpec{"p": {Type: "wasm", ModuleFile: testenv.ModulePath(t, "probe"), Limits: registry.Limits{Timeout: 50 * time.Millisecond}}},
-		Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t),
+		Tools:    map[string]registry.ToolSpec{"p": {Type: "wasm", ModuleFile: "../../testdata/wasm/probe.wasm", Limits: registry.Limits{Timeout: 50 * time.Millisecond}}},
+		CacheDir: cacheDir,
 	}))
 	t.Cleanup(func() { _ = reg.Close() })
 	return must(ToolsConfig(must(functions.New(t.Context(), reg))))
@@ -70,7 +74,15 @@ func TestSchemasArriveWhole(t *testing.T) {
 		"prefixItems":[{"allOf":[` + exact + `],"anyOf":[{"additionalProperties":` + exact + `}]}]}}}`
 	parsed := must(parseSchema([]byte(want)))
 	got := must(json.Marshal(parsed))
-	if !reflect.DeepEqual(jsonscan.DecodeObject(got), jsonscan.DecodeObject([]byte(want))) || parsed.Properties.Oldest().Key != "z" {
+	exactly := func(text string) (value any) {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.UseNumber()
+		if err := decoder.Decode(&value); err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+	if !reflect.DeepEqual(exactly(string(got)), exactly(want)) || parsed.Properties.Oldest().Key != "z" {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"iter"
 
 	"github.com/eino-contrib/jsonschema"
 	orderedmap "github.com/wk8/go-ordered-map/v2"
-
-	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
 // parseSchema reads the Parameters of a function, whose keywords are few. The
@@ -19,17 +18,18 @@ func parseSchema(raw []byte) (*jsonschema.Schema, error) {
 	return parsed, p.err
 }
 
+// schemaParser collects the errors of one parse.
 type schemaParser struct{ err error }
 
 func (p *schemaParser) schema(raw []byte) *jsonschema.Schema {
 	s := &jsonschema.Schema{Extras: map[string]any{}} // or {} would be written as true
-	if !jsonscan.IsObject(raw) {
+	if !bytes.HasPrefix(bytes.TrimSpace(raw), []byte("{")) {
 		p.decode(raw, s)
 		return s
 	}
 	plain := map[string]json.RawMessage{}
-	for key, value := range jsonscan.Members(raw) {
-		switch string(key) {
+	for key, value := range p.members(raw) {
+		switch key {
 		case "enum":
 			p.decode(value, &s.Enum)
 		case "examples":
@@ -52,11 +52,11 @@ func (p *schemaParser) schema(raw []byte) *jsonschema.Schema {
 			s.Definitions = p.named(value)
 		case "properties":
 			s.Properties = orderedmap.New[string, *jsonschema.Schema]()
-			for name, property := range jsonscan.Members(value) {
-				s.Properties.Set(string(name), p.schema(property))
+			for name, property := range p.members(value) {
+				s.Properties.Set(name, p.schema(property))
 			}
 		default:
-			plain[string(key)] = value
+			plain[key] = value
 		}
 	}
 	rest, err := json.Marshal(plain)
@@ -66,7 +66,9 @@ func (p *schemaParser) schema(raw []byte) *jsonschema.Schema {
 }
 
 func (p *schemaParser) list(raw []byte) (schemas []*jsonschema.Schema) {
-	for element := range jsonscan.Elements(raw) {
+	var elements []json.RawMessage
+	p.decode(raw, &elements)
+	for _, element := range elements {
 		schemas = append(schemas, p.schema(element))
 	}
 	return schemas
@@ -74,10 +76,28 @@ func (p *schemaParser) list(raw []byte) (schemas []*jsonschema.Schema) {
 
 func (p *schemaParser) named(raw []byte) map[string]*jsonschema.Schema {
 	schemas := map[string]*jsonschema.Schema{}
-	for name, value := range jsonscan.Members(raw) {
-		schemas[string(name)] = p.schema(value)
+	for name, value := range p.members(raw) {
+		schemas[name] = p.schema(value)
 	}
 	return schemas
+}
+
+// members yields an object's members in their order, which a map would lose.
+func (p *schemaParser) members(object []byte) iter.Seq2[string, json.RawMessage] {
+	return func(yield func(string, json.RawMessage) bool) {
+		decoder := json.NewDecoder(bytes.NewReader(object))
+		if opening, _ := decoder.Token(); opening != json.Delim('{') {
+			return
+		}
+		for decoder.More() {
+			var value json.RawMessage
+			token, err := decoder.Token()
+			key, _ := token.(string)
+			if p.err = errors.Join(p.err, err, decoder.Decode(&value)); p.err != nil || !yield(key, value) {
+				return
+			}
+		}
+	}
 }
 
 func (p *schemaParser) decode(raw []byte, into any) {

@@ -4,14 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/wasmtool/wasmtool/catalog"
-	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 )
+
+// cacheDir outlasts a test, so that the built-in tools are compiled only once.
+var cacheDir = filepath.Join(os.TempDir(), fmt.Sprintf("wasmtool-test-cache-%d", os.Getuid()))
 
 // store leaves all filtering to the host. The question needs only Search.
 type store struct {
@@ -49,7 +53,7 @@ func TestAgentAnswersFromTheCatalog(t *testing.T) {
 		"the catalog is out": {store{err: errors.New("down")}, 1, 0, "I cannot tell: the catalog cannot be read at present.\n"},
 	} {
 		var out strings.Builder
-		options := registry.Options{Catalog: test.store, Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t)}
+		options := registry.Options{Catalog: test.store, CacheDir: cacheDir}
 		err := ask(t.Context(), options, scriptedModel{now}, &out)
 		said := out.String()
 		if err != nil || strings.Count(said, "\ncalls ") != test.calls || strings.Count(said, "\n- ") != test.listed ||

@@ -40,7 +40,7 @@ var mayImport = map[string][]string{
 	"internal/config": {"internal/config/", "registry", "catalog", "capability/", leaves, "abi"},
 
 	"adapter":              {"registry", leaves, "abi"},
-	"adapter/eino":         {"adapter/functions", leaves},
+	"adapter/eino":         {"adapter/functions"},
 	"adapter/eino/example": {"adapter/", "catalog", "registry"},
 
 	"registry": {"runtime", "internal/sandbox/cache", "catalog", "capability", "guests", leaves, "abi"},
@@ -174,6 +174,20 @@ func TestImportsRunOneWay(t *testing.T) {
 			case (path == "C" || strings.Contains(path, "wasmtime-go")) && folder != "runtime/wasmtime":
 				t.Errorf("%s imports %s, which only runtime/wasmtime may", folder, path)
 			}
+		}
+	}
+}
+
+// The Eino adapter is a module of its own, which a user may pair with another
+// version of ours, so even its tests may rely only on the public API.
+func TestTheEinoModuleImportsNothingInternal(t *testing.T) {
+	paths := slices.DeleteFunc(filesEnding(t, ".go"), func(path string) bool { return !within(path, "adapter/eino") })
+	if len(paths) == 0 {
+		t.Fatal("the module has moved")
+	}
+	for _, path := range paths {
+		if strings.Contains(read(t, path), `"`+modulePath+"/internal/") {
+			t.Errorf("%s imports an internal package", path)
 		}
 	}
 }
