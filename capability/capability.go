@@ -1,9 +1,18 @@
 // Package capability defines host functions: the only way, beside WASI, in
 // which a guest reaches anything outside its own memory.
 //
-// A [Set] of functions is granted to one tool. The runtime checks each request
-// before a function sees it and each reply before the guest does, enforces the
-// call's limits around it, and turns a panic into an internal error.
+// A guest imports a host function by name, sends it a JSON object and gets one
+// back. It can call only those in a [Set] that the host put among that tool's
+// Grants.Functions. There are three ways to get a Set:
+//
+//   - [Host] makes one from an ordinary Go function with typed arguments.
+//   - The packages httpgrant, kv and catalog each return a ready one.
+//   - A [Func] works on raw JSON. Through its [Call] it can charge fuel, keep
+//     state for the length of one tool call, and commit when that succeeds.
+//
+// The runtime checks each request before a function sees it and each reply
+// before the guest does, enforces the call's limits around it, and turns a panic
+// into an internal error.
 package capability
 
 import (
@@ -13,8 +22,9 @@ import (
 )
 
 // Func is a host function. The request is a well-formed JSON object without
-// duplicate keys, valid only until the function returns. The result is a JSON
-// object; nil stands for {}.
+// duplicate keys. It is the function's own copy, which it may keep or reply
+// with. The result is a JSON object; nil stands for {}. Different tool calls may
+// run the same Func at once.
 //
 // The context is the caller's, bounded by the call's deadline, and the function
 // must return soon after it ends. An *abi.Error reaches the guest with its code
@@ -27,7 +37,8 @@ type Func func(ctx context.Context, call *Call, request []byte) ([]byte, error)
 type Set map[string]Func
 
 // Call is what the host functions of one tool call share. They run one at a
-// time, so it needs no locking.
+// time, so it needs no locking. The runtime makes one for each tool call; to
+// test a Func directly, pass it a zero Call.
 type Call struct {
 	// Tool is the configured name of the calling tool.
 	Tool string
@@ -50,7 +61,8 @@ func (c *Call) Charged() int64 { return c.work }
 // Value returns what SetValue stored under key during this call, or nil.
 func (c *Call) Value(key any) any { return c.values[key] }
 
-// SetValue keeps a value until the call ends.
+// SetValue keeps a value until the call ends. As with a context, the key must be
+// comparable, and of a type of your own so that it meets no other function's.
 func (c *Call) SetValue(key, value any) {
 	if c.values == nil {
 		c.values = map[any]any{}

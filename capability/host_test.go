@@ -110,3 +110,29 @@ func TestHostNeedsANameAndAFunction(t *testing.T) {
 		}()
 	}
 }
+
+func TestAFunctionMayKeepItsRequest(t *testing.T) {
+	var kept [][]byte
+	keep := func(_ context.Context, _ *capability.Call, request []byte) ([]byte, error) {
+		kept = append(kept, request)
+		return request, nil
+	}
+	reg, err := registry.New(registry.Options{
+		Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t),
+		Tools: map[string]registry.ToolSpec{"t": {Module: testenv.Module(t, "probe"), Grants: registry.Grants{Functions: []capability.Set{{"host.probe": keep}}}}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = reg.Close() }()
+	// The guest's memory is reset after the first call, and holds the second request next.
+	requests := []string{`{"call":"first"}`, `{"call":"later"}`}
+	for _, request := range requests {
+		if _, _, err := reg.CallJSON(t.Context(), "tool.t.relay", []byte(request)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, want := fmt.Sprintf("%s", kept), fmt.Sprint(requests); got != want {
+		t.Errorf("kept %s, want %s", got, want)
+	}
+}

@@ -19,6 +19,7 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 type object = map[string]any
@@ -132,7 +133,9 @@ func doIn(ctx context.Context, g *Grant, call *capability.Call, req object) (res
 }
 
 func do(g *Grant, req object) (response, error) {
-	return doIn(context.Background(), g, &capability.Call{MaxReply: 16 << 20}, req)
+	ctx, cancel := context.WithTimeout(context.Background(), testenv.WaitLimit)
+	defer cancel()
+	return doIn(ctx, g, &capability.Call{MaxReply: 16 << 20}, req)
 }
 
 func get(g *Grant, url string) (response, error) { return do(g, object{"url": url}) }

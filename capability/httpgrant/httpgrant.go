@@ -3,8 +3,11 @@
 //
 // A URL is brought to one spelling, checked against the grant, and sent in that
 // spelling. So is each redirect. A name is resolved here, and only an address
-// that passed its check is dialled. Secrets are added after the tool has let go
-// of a request, and struck from the response before the tool sees it.
+// that passed its check is dialled. Secrets are added to a request after it
+// has left the tool, and redacted from the response before the tool sees it.
+//
+// Make a [Grant] with [New], put [Grant.Functions] among a tool's
+// Grants.Functions, and close the grant after the registry.
 package httpgrant
 
 import (
@@ -55,8 +58,8 @@ type Options struct {
 	MaxResponse int64
 }
 
-// Grant is a set of rights, with connections that serve no other. It is safe for
-// concurrent use.
+// Grant is the hosts, secrets and limits of one [Options], with a pool of
+// connections that no other Grant uses. It is safe for concurrent use.
 type Grant struct {
 	rules       []rule
 	credentials []credential
@@ -68,7 +71,8 @@ type Grant struct {
 	maxResponse               int64
 }
 
-// New checks the options and reads the secrets. It opens no connection.
+// New checks the options and reads the secrets. It opens no connection. The
+// options are copied, so changing them afterwards does not change the grant.
 func New(opts Options) (*Grant, error) {
 	if len(opts.Hosts) == 0 {
 		return nil, errors.New("the HTTP grant has no hosts; name one, such as api.example.com")

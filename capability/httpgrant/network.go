@@ -55,8 +55,12 @@ func newNetwork(opts Options, rules []rule) *network {
 }
 
 func newTransport(opts Options) *http.Transport {
+	config := &tls.Config{}
+	if opts.RootCAs != nil {
+		config.RootCAs = opts.RootCAs.Clone() // what the caller adds later is not trusted
+	}
 	return &http.Transport{
-		TLSClientConfig:        &tls.Config{RootCAs: opts.RootCAs},
+		TLSClientConfig:        config,
 		TLSHandshakeTimeout:    connectTimeout,
 		ForceAttemptHTTP2:      true,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},

@@ -2,14 +2,17 @@ package httpgrant
 
 import (
 	"context"
+	"crypto/x509"
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 func TestANameMustResolveToAPublicAddress(t *testing.T) {
@@ -88,7 +91,31 @@ func TestTheNextAddressIsTriedWhenOneFailsOrHangs(t *testing.T) {
 	if _, err := get(g, "http://api.example.com"); err != nil {
 		t.Fatal(err)
 	}
-	<-abandoned
+	testenv.Receive(t, abandoned)
+}
+
+func TestChangingTheOptionsAfterNewGrantsNothing(t *testing.T) {
+	server, roots := serveTLS(t, false, showRequest)
+	opts := Options{
+		Hosts:    []string{"example.com", "http://inner.example"},
+		Networks: []netip.Prefix{netip.MustParsePrefix("10.1.0.0/16")},
+		RootCAs:  x509.NewCertPool(),
+	}
+	g := newGrant(t, opts)
+	opts.Hosts[0], opts.Networks[0] = "other.example", netip.MustParsePrefix("10.2.0.0/16")
+	opts.RootCAs.AddCert(server.Certificate())
+	if !opts.RootCAs.Equal(roots) {
+		t.Fatal("the changed pool would not trust the server")
+	}
+
+	fake(g, server, []string{"10.2.0.1"})
+	_, err := get(g, "https://other.example")
+	wantFailure(t, err, abi.Denied)
+	_, err = get(g, "http://inner.example")
+	wantFailure(t, err, abi.Denied)
+	fake(g, server, public)
+	_, err = get(g, "https://example.com")
+	wantFailure(t, err, abi.Unavailable, "certificate")
 }
 
 func TestConnectionsAreReusedWithinAGrantOnly(t *testing.T) {

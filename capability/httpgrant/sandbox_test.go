@@ -60,7 +60,7 @@ func TestThroughTheRegistry(t *testing.T) {
 			}
 		})
 	}
-	calls.Wait()
+	testenv.Await(t, calls.Wait)
 }
 
 func BenchmarkRequest(b *testing.B) {

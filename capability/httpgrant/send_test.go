@@ -28,7 +28,7 @@ func TestBodiesAndHeaders(t *testing.T) {
 	})
 	g := newGrant(t, hosts(server.URL))
 	res, err := do(g, object{"url": server.URL, "method": "POST", "body": "é\"\n", "headers": object{"x-list": []string{"a", "b"}}, "novel": 1, "bodyBase64": nil})
-	if err != nil || res.Status != 404 || res.Body != "é\"\n" || res.Headers["x-list"] != "a, b" {
+	if err != nil || res.Status != http.StatusNotFound || res.Body != "é\"\n" || res.Headers["x-list"] != "a, b" {
 		t.Errorf("got %+v, %v", res, err)
 	}
 	for _, binary := range [][]byte{{0xff, 'a'}, make([]byte, 100)} {
@@ -76,12 +76,12 @@ func TestEveryRedirectIsChecked(t *testing.T) {
 	post := func(status int, to string) (response, error) {
 		return do(g, object{"method": "POST", "body": "+body", "url": fmt.Sprintf("http://a.example/x/y?status=%d&to=%s", status, url.QueryEscape(to))})
 	}
-	for status, want := range map[int]string{301: "GET a.example/x/z", 302: "GET a.example/x/z", 303: "GET a.example/x/z", 307: "POST a.example/x/z+body", 308: "POST a.example/x/z+body"} {
+	for status, want := range map[int]string{http.StatusMovedPermanently: "GET a.example/x/z", http.StatusFound: "GET a.example/x/z", http.StatusSeeOther: "GET a.example/x/z", http.StatusTemporaryRedirect: "POST a.example/x/z+body", http.StatusPermanentRedirect: "POST a.example/x/z+body"} {
 		if res, err := post(status, "z"); res.Body != want {
 			t.Errorf("%d: got %+v, %v", status, res, err)
 		}
 	}
-	if res, err := post(302, "//B.example/open/a"); res.Body != "GET b.example/open/a" {
+	if res, err := post(http.StatusFound, "//B.example/open/a"); res.Body != "GET b.example/open/a" {
 		t.Errorf("got %+v, %v", res, err)
 	}
 	for to, want := range map[string]string{
@@ -91,12 +91,12 @@ func TestEveryRedirectIsChecked(t *testing.T) {
 		"http://inner.example/":          "must be spelt out",
 		"file:///a":                      "no grant allows",
 	} {
-		_, err := post(302, to)
+		_, err := post(http.StatusFound, to)
 		wantFailure(t, err, abi.Denied, want)
 	}
-	_, err := post(307, "http://b.example/open")
+	_, err := post(http.StatusTemporaryRedirect, "http://b.example/open")
 	wantFailure(t, err, abi.Denied, "POST http://b.example/open")
-	if res, err := do(g, object{"url": "http://a.example/?to=//c.example", "followRedirects": false}); res.Status != 302 || res.Headers["location"] != "//c.example" {
+	if res, err := do(g, object{"url": "http://a.example/?to=//c.example", "followRedirects": false}); res.Status != http.StatusFound || res.Headers["location"] != "//c.example" {
 		t.Errorf("got %+v, %v", res, err)
 	}
 }

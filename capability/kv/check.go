@@ -28,14 +28,15 @@ const (
 
 var native = binary.NativeEndian
 
-// stamp tells one state of the file from another.
-type stamp struct {
+// fileVersion identifies one state of the file, so that a file already found
+// sound is not checked again.
+type fileVersion struct {
 	info   os.FileInfo
 	commit uint64
 }
 
 // follows reports whether only commits have changed the file since then.
-func (s stamp) follows(then stamp) bool {
+func (s fileVersion) follows(then fileVersion) bool {
 	if then.info == nil || !os.SameFile(s.info, then.info) {
 		return false
 	}
@@ -43,21 +44,21 @@ func (s stamp) follows(then stamp) bool {
 }
 
 // checkFile checks the file's head, and its pages unless it follows known.
-func checkFile(path string, known stamp) (stamp, error) {
+func checkFile(path string, known fileVersion) (fileVersion, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return stamp{}, err
+		return fileVersion{}, err
 	}
 	if !info.Mode().IsRegular() {
-		return stamp{}, errForeign()
+		return fileVersion{}, errForeign()
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return stamp{}, err
+		return fileVersion{}, err
 	}
 	defer func() { _ = file.Close() }()
 	m, err := latestMeta(file, info.Size())
-	current := stamp{info: info, commit: m.commit}
+	current := fileVersion{info: info, commit: m.commit}
 	if err != nil || current.follows(known) {
 		return current, err
 	}

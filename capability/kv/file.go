@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 )
@@ -17,19 +18,20 @@ import (
 // process at a time, so this is also how long another one waits for it.
 const lease = 5 * time.Millisecond
 
-// file is the store's file, which is open only while calls are using it.
+// file is the store's bbolt file. It is locked and opened when a call needs it,
+// and closed again after a lease, so that other processes can use it too.
 type file struct {
 	path   string
 	closed atomic.Bool
 
-	turn    turn // guards the rest
-	open    *opened
-	checked stamp // the file as it was when last known to be sound
+	mutex   mutex // guards the rest
+	open    *openFile
+	checked fileVersion // the file as it was when last known to be sound
 }
 
-// opened is what is held during one lease.
-type opened struct {
-	lock   lock
+// openFile is the lock and the database that are held during one lease.
+type openFile struct {
+	lock   *flock.Flock
 	handle *os.File // bbolt's own
 	db     *bolt.DB // nil if there is no file yet
 	expiry *time.Timer
@@ -38,10 +40,10 @@ type opened struct {
 // transact runs one read or one commit on a tool's keys.
 func (f *file) transact(ctx context.Context, tool string, write bool, fn func(keyspace) error) error {
 	wait := waitWithin(ctx, "the key-value store's file is in use, perhaps by another process")
-	if err := f.turn.take(wait); err != nil {
+	if err := f.mutex.lock(wait); err != nil {
 		return err
 	}
-	defer f.turn.give()
+	defer f.mutex.unlock()
 	if f.closed.Load() {
 		return errClosed()
 	}
@@ -52,18 +54,18 @@ func (f *file) transact(ctx context.Context, tool string, write bool, fn func(ke
 	if f.open.db == nil {
 		return fn(keyspaceOf(nil, tool))
 	}
-	err := f.guarded(write, func(data *bolt.Bucket) error { return fn(keyspaceOf(data, tool)) })
+	err := f.runTx(write, func(data *bolt.Bucket) error { return fn(keyspaceOf(data, tool)) })
 	return withoutPath(err)
 }
 
 // acquire leaves the file locked and, if it exists or is wanted, open.
 func (f *file) acquire(w wait, create bool) error {
 	if f.open == nil {
-		lock, err := takeLock(w, f.path, "store")
+		lock, err := lockNamed(w, f.path, "store")
 		if err != nil {
 			return err
 		}
-		f.open = &opened{lock: lock}
+		f.open = &openFile{lock: lock}
 		f.open.expiry = time.AfterFunc(lease, f.expire)
 	}
 	if f.open.db != nil {
@@ -89,7 +91,7 @@ func (f *file) openChecked(w wait) error {
 	}
 	options := &bolt.Options{Timeout: time.Nanosecond, NoStatistics: true, OpenFile: f.open.openExisting}
 	err = w.poll(func() (bool, error) {
-		err := survive(func() (err error) {
+		err := recoverDamage(func() (err error) {
 			f.open.db, err = bolt.Open(f.path, 0o600, options)
 			return err
 		})
@@ -99,7 +101,7 @@ func (f *file) openChecked(w wait) error {
 		return true, err
 	})
 	if err == nil && !current.follows(f.checked) {
-		err = f.guarded(false, checkEntries)
+		err = f.runTx(false, checkEntries)
 	}
 	if err == nil {
 		f.checked = current
@@ -107,15 +109,15 @@ func (f *file) openChecked(w wait) error {
 	return err
 }
 
-func (o *opened) openExisting(path string, flag int, mode os.FileMode) (_ *os.File, err error) {
+func (o *openFile) openExisting(path string, flag int, mode os.FileMode) (_ *os.File, err error) {
 	o.handle, err = os.OpenFile(path, flag&^os.O_CREATE, mode)
 	return o.handle, err
 }
 
-// guarded runs a bbolt transaction. After a failure the file is let go.
-func (f *file) guarded(write bool, fn func(data *bolt.Bucket) error) error {
+// runTx runs a bbolt transaction. After a failure the file is closed.
+func (f *file) runTx(write bool, fn func(data *bolt.Bucket) error) error {
 	var tx *bolt.Tx
-	err := survive(func() (err error) {
+	err := recoverDamage(func() (err error) {
 		if tx, err = f.open.db.Begin(write); err != nil {
 			return err
 		}
@@ -143,9 +145,9 @@ func (f *file) guarded(write bool, fn func(data *bolt.Bucket) error) error {
 	return err
 }
 
-// survive turns bbolt's panics into errors, and so too the faults of reading a
+// recoverDamage turns bbolt's panics into errors, and so too the faults of reading a
 // mapped file that has been cut short.
-func survive(fn func() error) (err error) {
+func recoverDamage(fn func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
@@ -188,29 +190,29 @@ func (f *file) release() (err error) {
 	if o.db != nil {
 		err = o.db.Close()
 	} else if o.handle != nil {
-		lock{o.handle}.release()
+		closeAbandoned(o.handle)
 	}
-	o.lock.release()
+	_ = o.lock.Unlock()
 	return withoutPath(err)
 }
 
 func (f *file) expire() {
-	f.turn.block()
-	defer f.turn.give()
+	f.mutex.lockBlocking()
+	defer f.mutex.unlock()
 	_ = f.release() // every commit is on the disk already
 }
 
 // releaseIfIdle spares another process the rest of the lease.
 func (f *file) releaseIfIdle() {
-	if f.turn.try() {
-		defer f.turn.give()
+	if f.mutex.tryLock() {
+		defer f.mutex.unlock()
 		_ = f.release()
 	}
 }
 
 func (f *file) close() error {
 	f.closed.Store(true)
-	f.turn.block()
-	defer f.turn.give()
+	f.mutex.lockBlocking()
+	defer f.mutex.unlock()
 	return f.release()
 }

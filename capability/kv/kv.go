@@ -6,6 +6,9 @@
 // if it succeeds and are dropped if it fails. From its first use of the store to
 // its end, a call has the tool's keys to itself, so other calls of that tool
 // wait, in this process or another. Calls of other tools do not.
+//
+// [Open] a [Store] once, put [Store.Functions] among the Grants.Functions of each
+// tool that may keep keys, and close the store after the registry.
 package kv
 
 import (
@@ -37,8 +40,8 @@ type Options struct {
 type Store struct {
 	file *file
 
-	mu    sync.Mutex
-	turns map[string]turn // by tool
+	mu          sync.Mutex
+	toolMutexes map[string]mutex // by tool
 }
 
 // Open returns the store at path. It touches nothing: the file is made by the
@@ -48,7 +51,7 @@ func Open(path string) *Store {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute // the working folder may change before the first use
 	}
-	return &Store{file: &file{path: path, turn: newTurn()}, turns: map[string]turn{}}
+	return &Store{file: &file{path: path, mutex: newMutex()}, toolMutexes: map[string]mutex{}}
 }
 
 // Functions returns the host functions that grant a tool its part of the store.
@@ -75,15 +78,15 @@ func (s *Store) Functions(opts Options) capability.Set {
 	}
 }
 
-// Close waits for a read or a commit in progress and lets go of the file. Calls
+// Close waits for a read or a commit in progress and closes the file. Calls
 // that have not ended fail as unavailable, so close the registry first.
 func (s *Store) Close() error { return s.file.close() }
 
-func (s *Store) turnOf(tool string) turn {
+func (s *Store) mutexOf(tool string) mutex {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.turns[tool] == nil {
-		s.turns[tool] = newTurn()
+	if s.toolMutexes[tool] == nil {
+		s.toolMutexes[tool] = newMutex()
 	}
-	return s.turns[tool]
+	return s.toolMutexes[tool]
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/wasmtool/wasmtool/abi"
 )
 
@@ -26,11 +28,11 @@ type wait struct {
 // waitWithin gives up a little before the deadline, so that the caller hears
 // busy, which invites another try, and not timeout.
 func waitWithin(ctx context.Context, reason string) wait {
-	patience := maxWait
+	longest := maxWait
 	if deadline, ok := ctx.Deadline(); ok {
-		patience = min(patience, time.Until(deadline)/10*9)
+		longest = min(longest, time.Until(deadline)/10*9)
 	}
-	return wait{ctx: ctx, until: time.Now().Add(patience), reason: reason}
+	return wait{ctx: ctx, until: time.Now().Add(longest), reason: reason}
 }
 
 func (w wait) failure() error {
@@ -53,28 +55,29 @@ func (w wait) poll(try func() (done bool, err error)) error {
 	}
 }
 
-// turn is a lock within the process. Its waiters are served in order.
-type turn chan struct{}
+// mutex is a lock within the process that, unlike a sync.Mutex, can be waited
+// for with a deadline. Its waiters are served in order.
+type mutex chan struct{}
 
-func newTurn() turn { return make(turn, 1) }
+func newMutex() mutex { return make(mutex, 1) }
 
-func (t turn) try() bool {
+func (m mutex) tryLock() bool {
 	select {
-	case t <- struct{}{}:
+	case m <- struct{}{}:
 		return true
 	default:
 		return false
 	}
 }
 
-func (t turn) take(w wait) error {
-	if t.try() {
+func (m mutex) lock(w wait) error {
+	if m.tryLock() {
 		return nil
 	}
 	timer := time.NewTimer(time.Until(w.until))
 	defer timer.Stop()
 	select {
-	case t <- struct{}{}:
+	case m <- struct{}{}:
 		return nil
 	case <-timer.C:
 	case <-w.ctx.Done():
@@ -82,21 +85,21 @@ func (t turn) take(w wait) error {
 	return w.failure()
 }
 
-func (t turn) block() { t <- struct{}{} }
-func (t turn) give()  { <-t }
+func (m mutex) lockBlocking() { m <- struct{}{} }
+func (m mutex) unlock()       { <-m }
 
-// lock is a lock between processes. The system frees it if its holder dies.
-type lock struct{ file *os.File }
-
-// takeLock takes the named lock of the store at path. The process that is next
-// holds a second lock while it waits, so a busy one cannot keep cutting in.
-func takeLock(w wait, path, name string) (lock, error) {
+// lockNamed takes a lock between processes on the store at path. The system frees
+// it if its holder dies. The process that is next holds a second lock while it
+// waits, so a busy one cannot keep cutting in.
+//
+// Different releases may share a store, so the lock files' names must not change.
+func lockNamed(w wait, path, name string) (*flock.Flock, error) {
 	path = filepath.Join(followLink(path)+".locks", name)
 	next, err := lockFile(w, path+".next")
 	if err != nil {
-		return lock{}, withoutPath(err)
+		return nil, withoutPath(err)
 	}
-	defer next.release()
+	defer func() { _ = next.Unlock() }()
 	held, err := lockFile(w, path)
 	return held, withoutPath(err)
 }
@@ -111,27 +114,13 @@ func followLink(path string) string {
 	return path
 }
 
-func lockFile(w wait, path string) (lock, error) {
-	open := func() (*os.File, error) { return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600) }
-	file, err := open()
+func lockFile(w wait, path string) (*flock.Flock, error) {
+	lock := flock.New(path, flock.SetFlag(os.O_RDWR|os.O_CREATE)) // NFS locks only what is open for writing
+	err := w.poll(lock.TryLock)
 	if errors.Is(err, os.ErrNotExist) {
 		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-			file, err = open()
+			err = w.poll(lock.TryLock)
 		}
 	}
-	if err != nil {
-		return lock{}, err
-	}
-	if err := w.poll(func() (bool, error) { return tryLock(file) }); err != nil {
-		_ = file.Close()
-		return lock{}, err
-	}
-	return lock{file}, nil
-}
-
-// release unlocks first: a child process that is being started, or a mapping,
-// would keep the lock alive past the close.
-func (l lock) release() {
-	unlock(l.file)
-	_ = l.file.Close()
+	return lock, err
 }

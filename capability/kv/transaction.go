@@ -59,17 +59,17 @@ func (s *Store) lockTool(ctx context.Context, tool string) (unlock func(), err e
 		return nil, errClosed()
 	}
 	wait := waitWithin(ctx, "another call of this tool is using its stored keys")
-	turn := s.turnOf(tool)
-	if err := turn.take(wait); err != nil {
+	mutex := s.mutexOf(tool)
+	if err := mutex.lock(wait); err != nil {
 		return nil, err
 	}
 	digest := sha256.Sum256([]byte(tool))
-	lock, err := takeLock(wait, s.file.path, hex.EncodeToString(digest[:16]))
+	lock, err := lockNamed(wait, s.file.path, hex.EncodeToString(digest[:16]))
 	if err != nil {
-		turn.give()
+		mutex.unlock()
 		return nil, err
 	}
-	return func() { lock.release(); turn.give() }, nil
+	return func() { _ = lock.Unlock(); mutex.unlock() }, nil
 }
 
 func (t *transaction) read(ctx context.Context, fn func(keyspace) error) error {

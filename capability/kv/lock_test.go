@@ -10,15 +10,18 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability/kv"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 // TestMain lets a test start this program again as a second user of a store.
@@ -48,7 +51,7 @@ func increment(store *kv.Store) (int, error) {
 	value, err := c.get("n")
 	n, _ := strconv.Atoi(value)
 	if n%10 == 9 {
-		time.Sleep(20 * time.Millisecond) // the file is let go, and only the tool's lock keeps others out
+		time.Sleep(20 * time.Millisecond) // the file's lease ends, and only the tool's lock keeps others out
 	}
 	next := strconv.Itoa(n + 1)
 	err = errors.Join(err, c.set("n", next), c.set("padding", text(5000+n)), c.set("twin", next))
@@ -70,7 +73,9 @@ func count(t *testing.T, store *kv.Store) int {
 func start(t *testing.T, role, path string) (*exec.Cmd, *bufio.Scanner) {
 	program, err := os.Executable()
 	check(t, err)
-	child := exec.CommandContext(t.Context(), program)
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.WaitLimit) // ends every read from a child that hangs
+	t.Cleanup(cancel)
+	child := exec.CommandContext(ctx, program)
 	child.Env = append(os.Environ(), "KV_TEST_ROLE="+role, "KV_TEST_STORE="+path, "GORACE=atexit_sleep_ms=0")
 	child.Stderr = os.Stderr
 	_, err = child.StdinPipe()
@@ -117,16 +122,17 @@ func TestNoUpdateIsLost(t *testing.T) {
 			}
 		})
 	}
-	running.Wait()
+	testenv.Await(t, running.Wait)
 	if got := count(t, store); got != (callers+processes)*times {
 		t.Errorf("counted to %d", got)
 	}
 }
 
 func TestAcknowledgedWritesSurviveAKill(t *testing.T) {
+	const rounds, untilKilled = 12, "1000000"
 	path := storePath(t)
-	for round := range 12 {
-		child, lines := start(t, "1000000", path)
+	for round := range rounds {
+		child, lines := start(t, untilKilled, path)
 		if !lines.Scan() {
 			t.Fatal("the writer did not start")
 		}
@@ -162,9 +168,26 @@ func TestASecondProcessWaitsOrIsBusy(t *testing.T) {
 	}()
 	check(t, child.Process.Kill())
 	_ = child.Wait()
-	check(t, <-waiter)
+	check(t, testenv.Receive(t, waiter))
 	if all, err := contents(store, "t"); err != nil || all["n"] != "1" || all["held"] != "" {
 		t.Errorf("got %.20v, %v", all, err)
+	}
+}
+
+// A process of another release shares the store through these very files.
+func TestLockFilesKeepTheirNames(t *testing.T) {
+	const digestOfT = "e3b98a4da31a127d4bde6e43033f66ba"
+	path := storePath(t)
+	first := kv.Open(path)
+	save(t, first, "t", "k", "1")
+	check(t, first.Close())
+	for _, name := range []string{"store", "store.next", digestOfT, digestOfT + ".next"} {
+		other := flock.New(filepath.Join(path+".locks", name))
+		if locked, err := other.TryLock(); !locked {
+			t.Fatalf("%s is still held: %v", name, err)
+		}
+		wantBusy(t, open(t, path), "t", "try again")
+		check(t, other.Unlock())
 	}
 }
 
