@@ -1,10 +1,18 @@
 // Package catalog holds a read-only catalog of log patterns, and the host
 // functions through which sandboxed tools query it.
 //
-// [Load] reads a catalog file into an [Index]. An embedder with a store of its
-// own implements [Reader] instead. [Functions] turns either into the three
-// catalog.* host functions, narrowed to a [Scope]. Nothing here can change a
-// catalog. docs/reference/catalog.md describes the file and the tools.
+// A [Pattern] is a family of log lines, such as "dial tcp <*>: connection
+// refused", with how often and when it was seen. A catalog has three layers:
+//
+//   - A [Reader] stores patterns. [Load] and [Read] turn a catalog file into one
+//     in memory, an [Index]. An embedder with a store of its own implements Reader.
+//   - [Functions] turns a Reader into the host functions catalog.search,
+//     catalog.get and catalog.services, narrowed to a [Scope].
+//   - The built-in tool "catalog", a guest like any other, calls those functions.
+//
+// Most programs only pass a Reader to the registry as Options.Catalog, which
+// sets up the other two. Nothing here can change a catalog.
+// docs/reference/catalog.md describes the file and the tools.
 package catalog
 
 import (
@@ -37,31 +45,43 @@ type Reader interface {
 // Pattern is a family of log lines that share a template. Org and ID together
 // identify it.
 type Pattern struct {
+	// ID is unique within Org, and compared exactly.
 	ID string
 	// Org is the owning organisation; empty means DefaultOrg.
-	Org      string
+	Org string
+	// Template is the text that the lines share, with <*> for what varies.
 	Template string
-	Service  string
-	Source   string
+	// Service is the name of the service that logs the lines.
+	Service string
+	// Source says where the lines were read, such as "file:orders".
+	Source string
+	// RuleName is the rule that picked the lines out.
 	RuleName string
 	// Verdict is "known", "unknown" or "spike". Empty counts as "unknown".
-	Verdict   string
-	Tags      []string
-	Count     int64
-	Baseline  float64
+	Verdict string
+	// Tags are free labels, in their stored order.
+	Tags []string
+	// Count is how many lines have fitted the template.
+	Count int64
+	// Baseline is the pattern's usual frequency: the file's baseline_frequency.
+	Baseline float64
+	// FirstSeen and LastSeen are zero if they are not known.
 	FirstSeen time.Time
 	LastSeen  time.Time
 }
 
 // Service is a source of patterns within one organisation.
 type Service struct {
+	// Name is spelt as the store has it, and compared through Fold.
 	Name string
 	// Org is the owning organisation; empty means DefaultOrg.
 	Org string
 	// Listed says that the store has an entry for the service itself. If only
 	// patterns name it, FirstSeen is the earliest of theirs.
-	Listed       bool
-	FirstSeen    time.Time
+	Listed bool
+	// FirstSeen is zero if it is not known.
+	FirstSeen time.Time
+	// PatternCount is how many patterns of Org name the service.
 	PatternCount int
 }
 
@@ -77,6 +97,7 @@ type Scope struct {
 // Query selects the patterns that meet all of its conditions. A field that is
 // left zero sets no condition.
 type Query struct {
+	// Scope is what the asking tool may see.
 	Scope Scope
 	// Text is a substring of the template, once both have been through Fold.
 	Text string

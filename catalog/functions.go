@@ -13,6 +13,7 @@ import (
 // Functions returns the host functions catalog.search, catalog.get and
 // catalog.services over the part of r that scope allows. No pattern, count or
 // time from outside the scope reaches a guest, even if r ignores the scope.
+// The scope is copied, so changing it afterwards shows a guest nothing more.
 //
 // An error from r fails the function as unavailable. Its text is kept from the
 // guest, and the caller finds it as the cause.

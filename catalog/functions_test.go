@@ -171,3 +171,14 @@ func TestValuesThatJSONLacks(t *testing.T) {
 	reply := ask(t, canned{patterns: []catalog.Pattern{{ID: "a", Template: "\xff", Baseline: math.NaN()}}}, everything, "search", `{}`)
 	equal(t, strings.Contains(reply, "\"template\":\"\uFFFD\",\"count\":0,\"baseline\":0,"), true)
 }
+
+func TestChangingAScopeAfterwardsShowsNothingMore(t *testing.T) {
+	index := load(t, `[{"id":"mine","service":"orders"},{"id":"theirs","service":"auth"}]`)
+	scope := catalog.Scope{Services: []string{"orders"}}
+	search := catalog.Functions(index, scope)["catalog.search"]
+	scope.Services[0] = "auth"
+	reply, err := search(t.Context(), &capability.Call{}, []byte(`{}`))
+	if err != nil || !strings.Contains(string(reply), "mine") || strings.Contains(string(reply), "theirs") {
+		t.Errorf("got %s, %v", reply, err)
+	}
+}

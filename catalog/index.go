@@ -10,8 +10,8 @@ import (
 	"sync"
 )
 
-// Index is a catalog in memory, made by [Load]. It never changes, and is safe
-// for concurrent use.
+// Index is a catalog in memory, made by [Load] or [Read]. It never changes, and is
+// safe for concurrent use.
 type Index struct {
 	store  *store
 	orders orders
@@ -34,7 +34,8 @@ type indexedService struct {
 // Len returns the number of patterns.
 func (x *Index) Len() int { return x.store.size }
 
-// Search implements [Reader].
+// Search returns the first query.Limit matches in the query's order, and counts
+// all of them in the page's Totals.
 func (x *Index) Search(ctx context.Context, query Query) (Page, error) {
 	s := x.beginSearch(ctx)
 	defer s.end()
@@ -51,7 +52,8 @@ func (x *Index) Search(ctx context.Context, query Query) (Page, error) {
 	return page, nil
 }
 
-// Get implements [Reader].
+// Get returns the patterns within scope that have this id: at most one for each
+// organisation. A miss is no error.
 func (x *Index) Get(ctx context.Context, scope Scope, id string) ([]Pattern, error) {
 	byID, visible := x.orders.byID, newScopeFilter(scope)
 	var patterns []Pattern
@@ -64,7 +66,8 @@ func (x *Index) Get(ctx context.Context, scope Scope, id string) ([]Pattern, err
 	return patterns, ctx.Err()
 }
 
-// Services implements [Reader].
+// Services returns the services within scope that have this name in any letter
+// case, or all of them if it is empty.
 func (x *Index) Services(ctx context.Context, scope Scope, name string) ([]Service, error) {
 	folded, visible := Fold(name), newScopeFilter(scope)
 	var services []Service

@@ -13,6 +13,7 @@ import (
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/testing/catalogtest"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -134,7 +135,7 @@ func TestFuelIsRepeatableAndFollowsTheWork(t *testing.T) {
 			equal(t, fuel(second, request), want)
 		})
 	}
-	callers.Wait()
+	testenv.Await(t, callers.Wait)
 	absent, common := fuel(first, `{"query":"segfault"}`), fuel(first, `{"query":"connection"}`)
 	if absent <= 0 || common <= absent || common > 20*int64(len(patterns)) {
 		t.Errorf("an absent word cost %d and a common one %d; want more for the latter, but far less than a scan", absent, common)

@@ -12,7 +12,7 @@ import (
 var errShortPage = errors.New("catalog: asked for every match, the Reader returned fewer than its Totals count")
 
 // searchReader returns exactly min(total, q.Limit) patterns, which guests rely
-// on. If the Reader's page does not settle them, it asks again for every match.
+// on. If the Reader's page may lack some, it asks again for every match.
 func (v *view) searchReader(ctx context.Context, call *capability.Call, q Query) (patterns []Pattern, total int, err error) {
 	wanted := q.Limit
 	for _, q.Limit = range []int{wanted, 0} {
@@ -27,16 +27,16 @@ func (v *view) searchReader(ctx context.Context, call *capability.Call, q Query)
 			return nil, 0, err
 		}
 		inside, all := v.sum(page.Totals, q.Service)
-		var settled bool
+		var complete bool
 		if all <= len(received) {
 			// Without totals, a page of just the size asked for may have been cut.
-			total, settled = len(matches), all > 0 || q.Limit == 0 || len(page.Patterns) != q.Limit
+			total, complete = len(matches), all > 0 || q.Limit == 0 || len(page.Patterns) != q.Limit
 		} else {
 			// A Reader that returns what does not match has counted it too.
 			total = max(inside, len(matches))
-			settled = len(matches) == len(visible) && len(matches) >= min(total, wanted)
+			complete = len(matches) == len(visible) && len(matches) >= min(total, wanted)
 		}
-		if settled {
+		if complete {
 			slices.SortFunc(matches, q.Order.compare)
 			return matches[:min(wanted, len(matches))], total, nil
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 func namedPipe(t *testing.T) string {
@@ -25,7 +26,7 @@ func TestPipeAsFile(t *testing.T) {
 	path, written := namedPipe(t), make(chan error, 1)
 	go func() { written <- os.WriteFile(path, []byte(document), 0o600) }()
 	index, err := catalog.Load(t.Context(), path)
-	if err := errors.Join(err, <-written); err != nil {
+	if err := errors.Join(err, testenv.Receive(t, written)); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, index.Len(), 2)

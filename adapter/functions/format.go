@@ -48,6 +48,7 @@ var dialects = map[Format]func(Function) definition{
 }
 
 // Definitions returns the JSON list that goes under "tools" in a request to an API.
+// It fails only for a format that is none of this package's constants.
 func (s *Set) Definitions(format Format) (json.RawMessage, error) {
 	define, ok := dialects[format]
 	if !ok {

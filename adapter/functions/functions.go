@@ -1,9 +1,16 @@
 // Package functions offers a registry's operations to a model through the
 // function calling of the OpenAI, Anthropic and Gemini APIs.
 //
-// [Set.Definitions] gives the "tools" of a request, and [Set.Call] turns the
-// name and arguments that the model sends back into a reply for it. Both are
-// plain JSON, so no provider's SDK is needed, and any can be used.
+// An agent's loop uses it in three steps:
+//
+//  1. [New] loads the tools once, and makes each operation a [Function].
+//  2. [Set.Definitions] gives the "tools" of each request to the model.
+//  3. For each function call in the model's answer, [Set.Call] takes the name and
+//     the arguments, and returns the reply to send back. A failure is a reply
+//     too, so that the model can correct itself.
+//
+// Definitions and replies are plain JSON, so no provider's SDK is needed, and any
+// can be used.
 package functions
 
 import (
@@ -24,8 +31,10 @@ import (
 // Function is an operation as a model sees it. Later releases may add fields.
 type Function struct {
 	// Name is the one that the operation also has over MCP.
-	Name        string
-	Uses        string
+	Name string
+	// Uses is the operation's name in the registry, such as "tool.native.echo".
+	Uses string
+	// Description is the module's own text for the model.
 	Description string
 	// Parameters is the operation's input schema, reduced to the JSON Schema that
 	// model APIs take. Calls are checked against the whole schema.
@@ -33,7 +42,7 @@ type Function struct {
 }
 
 // Set is the functions offered to a model. It never changes, and is safe for
-// concurrent use.
+// concurrent use. It calls the registry that it was made from, and does not close it.
 type Set struct {
 	registry  *registry.Registry
 	functions []Function

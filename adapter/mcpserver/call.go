@@ -13,10 +13,11 @@ import (
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// client is what a transport knows of the other side, and the SDK does not pass on.
+// client tells a call when its caller has gone, which the SDK does not pass on.
+// Each transport puts one in the context of its requests.
 type client struct {
-	left  context.Context // ends when the client does
-	grace time.Duration   // how long its calls may go on after that
+	connected context.Context // ends when the client disconnects
+	grace     time.Duration   // how long its calls may go on after that
 }
 
 type clientKey struct{}
@@ -38,13 +39,13 @@ type callResult struct {
 }
 
 func (s *Server) callTool(ctx context.Context, request *mcp.CallToolRequest) (mcp.Result, error) {
-	o := s.acquire()
-	defer o.users.Done()
+	set := s.acquire()
+	defer set.inFlight.Done()
 	var result *callResult
-	op, err := o.find(ctx, request.Params.Name)
+	op, err := set.find(ctx, request.Params.Name)
 	if err == nil {
 		began := time.Now()
-		result, err = s.run(ctx, o.registry, op, request)
+		result, err = s.run(ctx, set.registry, op, request)
 		s.metrics.countCall(op.tool, err, time.Since(began))
 	} else if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		s.metrics.countRefusal("unknown_tool")
@@ -59,13 +60,13 @@ func (s *Server) callTool(ctx context.Context, request *mcp.CallToolRequest) (mc
 	return result, nil
 }
 
-func (s *Server) run(ctx context.Context, reg *registry.Registry, op *offeredOperation, request *mcp.CallToolRequest) (*callResult, error) {
+func (s *Server) run(ctx context.Context, reg *registry.Registry, op *servedOperation, request *mcp.CallToolRequest) (*callResult, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	client := clientOf(ctx)
-	defer context.AfterFunc(client.left, func() { time.AfterFunc(client.grace, cancel) })()
+	defer context.AfterFunc(client.connected, func() { time.AfterFunc(client.grace, cancel) })()
 
-	events := &relay{ctx: ctx, log: s.log, tool: op.tool, request: request}
+	events := &eventRelay{ctx: ctx, log: s.log, tool: op.tool, request: request}
 	answer, err := reg.Do(ctx, registry.Request{Uses: op.uses, With: request.Params.Arguments, OnEvent: events.pass})
 	if err != nil {
 		return nil, err

@@ -16,9 +16,9 @@ const maxLoggedRefusals = 20
 // logLevels holds the levels that are not MCP's "info".
 var logLevels = map[string]string{"debug": "debug", "warn": "warning", "error": "error"}
 
-// relay passes the events of one call to its client. A notification that cannot
+// eventRelay passes the events of one call to its client. A notification that cannot
 // be sent is dropped: the client has left, and the call is about to be canceled.
-type relay struct {
+type eventRelay struct {
 	ctx     context.Context
 	log     *slog.Logger
 	tool    string
@@ -29,7 +29,7 @@ type relay struct {
 	progress float64
 }
 
-func (r *relay) pass(e registry.Event) {
+func (r *eventRelay) pass(e registry.Event) {
 	switch e.Kind {
 	case registry.EventLog:
 		r.log.DebugContext(r.ctx, "a tool logged", "tool", r.tool, "toolLevel", e.Level, "text", e.Message)
@@ -45,11 +45,11 @@ func (r *relay) pass(e registry.Event) {
 	}
 }
 
-func (r *relay) sendLog(level, message string) {
+func (r *eventRelay) sendLog(level, message string) {
 	_ = r.request.Session.Log(r.ctx, &mcp.LoggingMessageParams{Level: mcp.LoggingLevel(level), Logger: r.tool, Data: message}) //nolint:staticcheck // deprecated, but clients still ask for logs
 }
 
-func (r *relay) sendProgress(e registry.Event) {
+func (r *eventRelay) sendProgress(e registry.Event) {
 	token := r.request.Params.GetProgressToken()
 	// The protocol requires each report to be higher than the last.
 	if token == nil || r.reported && e.Progress <= r.progress {

@@ -18,8 +18,9 @@ import (
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// patience turns a hang into a failure. No test depends on being quicker.
-const patience = 5 * time.Minute
+// smallLimit is a MaxRequestBytes that is quick to fill, and over the size below
+// which a body is never refused for lack of room.
+const smallLimit = 100 << 10
 
 type tools = map[string]registry.ToolSpec
 
@@ -37,7 +38,7 @@ var withGuest *registry.Registry
 // newRegistry has the guest as "test", and these tools.
 func newRegistry(t *testing.T, more tools) *registry.Registry {
 	t.Helper()
-	opts := registry.Options{Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t), Limits: registry.Limits{Timeout: 2 * patience}}
+	opts := registry.Options{Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t), Limits: registry.Limits{Timeout: 2 * testenv.WaitLimit}}
 	if withGuest == nil {
 		opts.Tools = tools{"test": {Module: must(os.ReadFile(testenv.GoGuest(t, "adapter/mcpserver/testdata/guest")))}}
 		withGuest = must(registry.New(opts))
@@ -67,6 +68,11 @@ func startStdio(t *testing.T, s *Server) (io.WriteCloser, io.ReadCloser, <-chan 
 	serverIn, clientOut := io.Pipe()
 	clientIn, serverOut := io.Pipe()
 	ended := make(chan error, 1)
+	// A read or a write that would hang fails instead.
+	hung := time.AfterFunc(testenv.WaitLimit, func() {
+		_, _ = serverOut.CloseWithError(os.ErrDeadlineExceeded), serverIn.CloseWithError(os.ErrDeadlineExceeded)
+	})
+	t.Cleanup(func() { hung.Stop() })
 	go func() {
 		ended <- s.ServeStdio(t.Context(), serverIn, serverOut)
 		_, _ = serverOut.Close(), serverIn.Close()
@@ -86,7 +92,7 @@ func (l link) connect(t *testing.T, s *Server, opts *mcp.ClientOptions) *mcp.Cli
 		out, in, _ := startStdio(t, s)
 		transport = &mcp.IOTransport{Reader: in, Writer: out}
 	}
-	session := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, opts).Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: l.revision}))
+	session := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, opts).Connect(testenv.Context(t), transport, &mcp.ClientSessionOptions{ProtocolVersion: l.revision}))
 	t.Cleanup(func() { _ = session.Close() })
 	if got := session.InitializeResult().ProtocolVersion; got != l.revision {
 		t.Fatalf("the revision is %s, want %s", got, l.revision)
@@ -104,7 +110,7 @@ func onEachLink(t *testing.T, test func(t *testing.T, l link)) {
 
 func call(t *testing.T, session *mcp.ClientSession, name, arguments string) *mcp.CallToolResult {
 	t.Helper()
-	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
+	result, err := session.CallTool(testenv.Context(t), &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(arguments)})
 	if err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
@@ -124,19 +130,9 @@ func wantIn(t *testing.T, got string, parts ...string) {
 	}
 }
 
-func receive[T any](t *testing.T, from <-chan T) (value T) {
-	t.Helper()
-	select {
-	case value = <-from:
-	case <-time.After(patience):
-		t.Fatal("nothing came")
-	}
-	return value
-}
-
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), testenv.WaitLimit)
 	defer cancel()
 	for ; !holds(); time.Sleep(5 * time.Millisecond) {
 		if ctx.Err() != nil {
@@ -172,30 +168,38 @@ func callRequest(id, name, arguments string) string {
 	return request(id, "tools/call", `{"name":"`+name+`","arguments":`+arguments+`}`)
 }
 
+// The error codes of JSON-RPC, as they stand in an answer.
+const (
+	parseError     = `"code":-32700`
+	invalidRequest = `"code":-32600`
+	methodNotFound = `"code":-32601`
+	invalidParams  = `"code":-32602`
+)
+
 // malformed holds messages with a part of the answer that each must get.
 var malformed = map[string]string{
-	`{"jsonrpc":"2.0","id":1,"method":`:                      `"id":null,"error":{"code":-32700`,
-	"\xff\xfe":                                               `"id":null,"error":{"code":-32700`,
-	request("1", "ping", "{}") + " x":                        `"id":null,"error":{"code":-32700`,
-	`42`:                                                     `"id":null,"error":{"code":-32600`,
-	"[" + request("1", "ping", "{}") + "]":                   `"code":-32600,"message":"a message must be one JSON object; batches`,
-	`{"id":1,"method":"ping"}`:                               `"id":1,"error":{"code":-32600`,
-	`{"jsonrpc":"2.0","id":"a"}`:                             `"id":"a","error":{"code":-32600`,
-	`{"jsonrpc":"2.0","id":1,"method":7}`:                    `"id":1,"error":{"code":-32600`,
-	request("null", "ping", "{}"):                            `"id":null,"error":{"code":-32600`,
-	request("{}", "ping", "{}"):                              `"id":null,"error":{"code":-32600`,
-	request("1.5", "ping", "{}"):                             `"id":1.5,"error":{"code":-32600`,
-	request("9007199254740993", "ping", "{}"):                `"id":9007199254740993,"error":{"code":-32600`,
-	request("1", "ping", "[]"):                               `"id":1,"error":{"code":-32600`,
-	request("1", "tools/call", "null"):                       `"id":1,"error":{"code":-32600`,
-	`{"jsonrpc":"2.0","id":1,"method":"logging/setLevel"}`:   `"id":1,"error":{"code":-32600`,
-	request("1", "no/such", "{}"):                            `"id":1,"error":{"code":-32601`,
-	request("1", "tools/call", `{"name":5}`):                 `"id":1,"error":{"code":-32602`,
-	request("1", "tools/list", `{"cursor":"x"}`):             `"id":1,"error":{"code":-32602`,
-	callRequest("1", "native_eco", "{}"):                     `"code":-32602,"message":"unknown tool \"native_eco\"; did you mean \"native_echo\"?"`,
-	request("1", "tools/call", `{"name":"a","name":"b"}`):    `"code":-32600,"message":"the message is ambiguous: duplicate key`,
-	callRequest("1", "a", `{"n":1,"n":2},"name":"test_add"`): `"code":-32600,"message":"the message is ambiguous: duplicate key`,
+	`{"jsonrpc":"2.0","id":1,"method":`:                      `"id":null,"error":{` + parseError,
+	"\xff\xfe":                                               `"id":null,"error":{` + parseError,
+	request("1", "ping", "{}") + " x":                        `"id":null,"error":{` + parseError,
+	`42`:                                                     `"id":null,"error":{` + invalidRequest,
+	"[" + request("1", "ping", "{}") + "]":                   invalidRequest + `,"message":"a message must be one JSON object; batches`,
+	`{"id":1,"method":"ping"}`:                               `"id":1,"error":{` + invalidRequest,
+	`{"jsonrpc":"2.0","id":"a"}`:                             `"id":"a","error":{` + invalidRequest,
+	`{"jsonrpc":"2.0","id":1,"method":7}`:                    `"id":1,"error":{` + invalidRequest,
+	request("null", "ping", "{}"):                            `"id":null,"error":{` + invalidRequest,
+	request("{}", "ping", "{}"):                              `"id":null,"error":{` + invalidRequest,
+	request("1.5", "ping", "{}"):                             `"id":1.5,"error":{` + invalidRequest,
+	request("9007199254740993", "ping", "{}"):                `"id":9007199254740993,"error":{` + invalidRequest,
+	request("1", "ping", "[]"):                               `"id":1,"error":{` + invalidRequest,
+	request("1", "tools/call", "null"):                       `"id":1,"error":{` + invalidRequest,
+	`{"jsonrpc":"2.0","id":1,"method":"logging/setLevel"}`:   `"id":1,"error":{` + invalidRequest,
+	request("1", "no/such", "{}"):                            `"id":1,"error":{` + methodNotFound,
+	request("1", "tools/call", `{"name":5}`):                 `"id":1,"error":{` + invalidParams,
+	request("1", "tools/list", `{"cursor":"x"}`):             `"id":1,"error":{` + invalidParams,
+	callRequest("1", "native_eco", "{}"):                     invalidParams + `,"message":"unknown tool \"native_eco\"; did you mean \"native_echo\"?"`,
+	request("1", "tools/call", `{"name":"a","name":"b"}`):    invalidRequest + `,"message":"the message is ambiguous: duplicate key`,
+	callRequest("1", "a", `{"n":1,"n":2},"name":"test_add"`): invalidRequest + `,"message":"the message is ambiguous: duplicate key`,
 	callRequest("1", "native_echo", `{"n":1,"n":2}`):         `"text":"invalid_input: the input is not valid JSON: duplicate key`,
 	callRequest("1", "native_echo", `[1]`):                   `"text":"invalid_input: the input must be a JSON object`,
-	callRequest("1", "native_echo", `{"a":`+strings.Repeat("[", 2000)+strings.Repeat("]", 2000)+"}"): `"id":1,"error":{"code":-32600,"message":"the message is over a limit`,
+	callRequest("1", "native_echo", `{"a":`+strings.Repeat("[", 2000)+strings.Repeat("]", 2000)+"}"): `"id":1,"error":{` + invalidRequest + `,"message":"the message is over a limit`,
 }

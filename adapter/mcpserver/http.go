@@ -33,41 +33,41 @@ var needsParams = map[string]bool{
 func (s *Server) Handler(access Access) http.Handler {
 	h := &handler{server: s, sdk: mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &mcp.StreamableHTTPOptions{
 		Stateless: true,
-		// The guard and post check these, and more.
+		// accessControl and post check these, and more.
 		DisableLocalhostProtection: true, MaxRequestBodyBytes: -1,
 	})}
-	guard := newGuard(access, s.metrics)
+	control := newAccessControl(access, s.metrics)
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", guard.protect(h))
-	mux.Handle("GET /metrics", guard.protect(promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{})))
+	mux.Handle("/mcp", control.protect(h))
+	mux.Handle("GET /metrics", control.protect(promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{})))
 	// Probes come with no token and under any name, and learn nothing else.
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { answer(w, http.StatusOK, "ok") })
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusOK, "ok") })
 	mux.HandleFunc("GET /readyz", s.serveReadiness)
-	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) { answer(w, http.StatusNotFound, "MCP is at /mcp") })
+	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusNotFound, "MCP is at /mcp") })
 	return mux
 }
 
 func (s *Server) serveReadiness(w http.ResponseWriter, _ *http.Request) {
 	switch {
 	case s.draining.Err() != nil:
-		answer(w, http.StatusServiceUnavailable, "draining")
+		writeText(w, http.StatusServiceUnavailable, "draining")
 	case !s.ready.Load():
-		answer(w, http.StatusServiceUnavailable, "loading")
+		writeText(w, http.StatusServiceUnavailable, "loading")
 	default:
-		answer(w, http.StatusOK, "ready")
+		writeText(w, http.StatusOK, "ready")
 	}
 }
 
-func answer(w http.ResponseWriter, status int, message string) {
+func writeText(w http.ResponseWriter, status int, message string) {
 	w.Header().Set("Cache-Control", "no-store")
 	http.Error(w, message, status)
 }
 
-// handler serves /mcp to the requests that the guard let through.
+// handler serves /mcp to the requests that accessControl let through.
 type handler struct {
-	server *Server
-	sdk    http.Handler
-	held   atomic.Int64 // bytes of the bodies in flight
+	server    *Server
+	sdk       http.Handler
+	bodyBytes atomic.Int64 // bytes of the bodies in flight
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -78,22 +78,22 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case http.MethodPost:
 		h.post(w, r)
 	case http.MethodGet:
-		h.server.streamChanges(patient(w), r)
+		h.server.streamChanges(withWriteDeadline(w), r)
 	default:
 		w.Header().Set("Allow", "GET, POST")
-		answer(w, http.StatusMethodNotAllowed, "use POST; there is no session to delete")
+		writeText(w, http.StatusMethodNotAllowed, "use POST; there is no session to delete")
 	}
 }
 
 func (h *handler) post(w http.ResponseWriter, r *http.Request) {
 	s := h.server
-	source := &heldReader{source: http.MaxBytesReader(w, r.Body, s.maxRequest), all: &h.held, limit: s.maxRequest}
-	defer func() { h.held.Add(-source.own) }()
+	source := &budgetedReader{source: http.MaxBytesReader(w, r.Body, s.maxRequest), all: &h.bodyBytes, limit: s.maxRequest}
+	defer func() { h.bodyBytes.Add(-source.own) }()
 	body, err := readBody(w, r, source)
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		h.refuse(w, http.StatusRequestEntityTooLarge, "too_large", s.tooLarge())
 		return
-	} else if errors.Is(err, errCrowded) {
+	} else if errors.Is(err, errBodyBudget) {
 		w.Header().Set("Retry-After", "1")
 		h.refuse(w, http.StatusServiceUnavailable, "busy", &refusal{code: jsonrpc.CodeInternalError, message: err.Error()})
 		return
@@ -120,13 +120,13 @@ func (h *handler) dispatch(w http.ResponseWriter, r *http.Request, body []byte) 
 	case needed && request.Params == nil:
 		h.refuse(w, http.StatusBadRequest, "malformed", missingParams(body))
 	default:
-		r = r.WithContext(withClient(r.Context(), client{left: r.Context()}))
+		r = r.WithContext(withClient(r.Context(), client{connected: r.Context()}))
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		h.sdk.ServeHTTP(patient(w), r)
+		h.sdk.ServeHTTP(withWriteDeadline(w), r)
 	}
 }
 
-func readBody(w http.ResponseWriter, r *http.Request, source *heldReader) ([]byte, error) {
+func readBody(w http.ResponseWriter, r *http.Request, source *budgetedReader) ([]byte, error) {
 	if r.ContentLength > source.limit {
 		return nil, &http.MaxBytesError{Limit: source.limit}
 	}
@@ -147,21 +147,22 @@ func (h *handler) refuse(w http.ResponseWriter, status int, reason string, fault
 	_, _ = w.Write(fault.encode())
 }
 
-var errCrowded = errors.New("the server holds too many large requests; try again")
+var errBodyBudget = errors.New("the server holds too many large requests; try again")
 
-// heldReader counts a body, as it arrives, against what all may hold together.
-type heldReader struct {
+// budgetedReader counts a request's body, as it arrives, against the memory that
+// the bodies of all requests in flight may take together.
+type budgetedReader struct {
 	source     io.Reader
-	all        *atomic.Int64
-	own, limit int64
+	all        *atomic.Int64 // the bytes of all bodies
+	own, limit int64         // the bytes of this one, and the most that one may have
 }
 
-func (r *heldReader) Read(p []byte) (int, error) {
+func (r *budgetedReader) Read(p []byte) (int, error) {
 	const smallBody = 64 << 10 // is never refused, so large ones cannot shut the rest out
 	n, err := r.source.Read(p)
 	r.own += int64(n)
 	if n > 0 && r.all.Add(int64(n))/bodiesAtOnce > r.limit && r.own > smallBody {
-		return n, errCrowded
+		return n, errBodyBudget
 	}
 	return n, err
 }

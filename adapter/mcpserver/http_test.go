@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 const token = "a-token-for-this-test"
@@ -30,7 +32,7 @@ func newRequest(ctx context.Context, method, url string, body io.Reader, more he
 // send hands a request straight to a handler, as if it had arrived at the address in "Local".
 func send(t *testing.T, h http.Handler, method, path, body string, more headers) (int, string) {
 	local := &net.TCPAddr{IP: net.ParseIP(cmp.Or(more["Local"], "127.0.0.1"))}
-	ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, local)
+	ctx := context.WithValue(testenv.Context(t), http.LocalAddrContextKey, local)
 	recorder := httptest.NewRecorder()
 	h.ServeHTTP(recorder, newRequest(ctx, method, "http://"+cmp.Or(more["Host"], "localhost:8080")+path, strings.NewReader(body), more))
 	return recorder.Code, recorder.Body.String()
@@ -38,7 +40,7 @@ func send(t *testing.T, h http.Handler, method, path, body string, more headers)
 
 // open makes a request to /mcp, and returns as soon as the answer begins.
 func open(t *testing.T, web *httptest.Server, method string, body io.Reader, more headers) (int, io.ReadCloser) {
-	response, err := web.Client().Do(newRequest(t.Context(), method, web.URL+"/mcp", body, more))
+	response, err := web.Client().Do(newRequest(testenv.Context(t), method, web.URL+"/mcp", body, more))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,48 +57,48 @@ func TestGuard(t *testing.T) {
 		headers headers
 		want    int
 	}{
-		"loopback":               {Access{}, nil, 200},
-		"loopback by address":    {Access{}, headers{"Host": "[::1]:80", "Local": "::1"}, 200},
-		"elsewhere":              {Access{}, headers{"Local": "192.0.2.1"}, 403},
-		"behind the host's auth": {Access{Authenticated: true}, headers{"Local": "192.0.2.1"}, 200},
-		"token":                  {Access{Token: token}, headers{"Local": "192.0.2.1", "Authorization": "bearer " + token}, 200},
-		"no token":               {Access{Token: token}, nil, 401},
-		"empty token":            {Access{Token: token}, headers{"Authorization": "Bearer "}, 401},
-		"short token":            {Access{Token: token}, headers{"Authorization": bearer[:len(bearer)-1]}, 401},
-		"long token":             {Access{Token: token}, headers{"Authorization": bearer + "x"}, 401},
-		"another scheme":         {Access{Token: token}, headers{"Authorization": "Basic " + token}, 401},
-		"rebound name":           {Access{}, headers{"Host": "evil.example", "Origin": "http://evil.example"}, 403},
-		"rebound despite token":  {Access{Token: token}, headers{"Host": "localhost.evil.example", "Authorization": bearer}, 403},
-		"listed name":            {listing, headers{"Host": "Tools.Example.:443"}, 200},
-		"own origin":             {Access{}, headers{"Origin": "http://localhost:8080"}, 200},
-		"another local port":     {Access{}, headers{"Origin": "http://localhost:3000"}, 403},
-		"null origin":            {listing, headers{"Origin": "null"}, 403},
-		"listed origin":          {listing, headers{"Origin": "https://app.example"}, 200},
-		"its other scheme":       {listing, headers{"Origin": "http://app.example"}, 403},
+		"loopback":               {Access{}, nil, http.StatusOK},
+		"loopback by address":    {Access{}, headers{"Host": "[::1]:80", "Local": "::1"}, http.StatusOK},
+		"elsewhere":              {Access{}, headers{"Local": "192.0.2.1"}, http.StatusForbidden},
+		"behind the host's auth": {Access{Authenticated: true}, headers{"Local": "192.0.2.1"}, http.StatusOK},
+		"token":                  {Access{Token: token}, headers{"Local": "192.0.2.1", "Authorization": "bearer " + token}, http.StatusOK},
+		"no token":               {Access{Token: token}, nil, http.StatusUnauthorized},
+		"empty token":            {Access{Token: token}, headers{"Authorization": "Bearer "}, http.StatusUnauthorized},
+		"short token":            {Access{Token: token}, headers{"Authorization": bearer[:len(bearer)-1]}, http.StatusUnauthorized},
+		"long token":             {Access{Token: token}, headers{"Authorization": bearer + "x"}, http.StatusUnauthorized},
+		"another scheme":         {Access{Token: token}, headers{"Authorization": "Basic " + token}, http.StatusUnauthorized},
+		"rebound name":           {Access{}, headers{"Host": "evil.example", "Origin": "http://evil.example"}, http.StatusForbidden},
+		"rebound despite token":  {Access{Token: token}, headers{"Host": "localhost.evil.example", "Authorization": bearer}, http.StatusForbidden},
+		"listed name":            {listing, headers{"Host": "Tools.Example.:443"}, http.StatusOK},
+		"own origin":             {Access{}, headers{"Origin": "http://localhost:8080"}, http.StatusOK},
+		"another local port":     {Access{}, headers{"Origin": "http://localhost:3000"}, http.StatusForbidden},
+		"null origin":            {listing, headers{"Origin": "null"}, http.StatusForbidden},
+		"listed origin":          {listing, headers{"Origin": "https://app.example"}, http.StatusOK},
+		"its other scheme":       {listing, headers{"Origin": "http://app.example"}, http.StatusForbidden},
 	} {
 		h := s.Handler(test.access)
 		status, body := send(t, h, http.MethodPost, "/mcp", callRequest("1", "native_echo", "{}"), test.headers)
-		if status != test.want || strings.Contains(body, "echo") != (status == 200) || strings.Contains(body, token) {
+		if status != test.want || strings.Contains(body, "echo") != (status == http.StatusOK) || strings.Contains(body, token) {
 			t.Errorf("%s: got %d %s, want %d", title, status, body, test.want)
 		}
 		if status, _ := send(t, h, http.MethodGet, "/metrics", "", test.headers); status != test.want {
 			t.Errorf("%s: /metrics says %d, want %d", title, status, test.want)
 		}
-		if status, _ := send(t, h, http.MethodGet, "/healthz", "", test.headers); status != 200 {
+		if status, _ := send(t, h, http.MethodGet, "/healthz", "", test.headers); status != http.StatusOK {
 			t.Errorf("%s: /healthz says %d", title, status)
 		}
 	}
 	listing.Token = token
 	recorder := httptest.NewRecorder()
 	s.Handler(listing).ServeHTTP(recorder, newRequest(t.Context(), http.MethodOptions, "http://localhost/mcp", nil, headers{"Origin": "https://app.example"}))
-	if recorder.Code != 204 || recorder.Header().Get("Access-Control-Allow-Origin") != "https://app.example" {
+	if recorder.Code != http.StatusNoContent || recorder.Header().Get("Access-Control-Allow-Origin") != "https://app.example" {
 		t.Errorf("a preflight gets %d %v", recorder.Code, recorder.Header())
 	}
 	expectNoLeak(t, s)
 }
 
 func TestHTTPRefusesMalformedAndOversizedBodies(t *testing.T) {
-	s := New(newRegistry(t, nil), Options{MaxRequestBytes: 100 << 10})
+	s := New(newRegistry(t, nil), Options{MaxRequestBytes: smallLimit})
 	web := startHTTP(t, s, Access{})
 	post := func(body io.Reader) (int, string) {
 		status, answer := open(t, web, http.MethodPost, body, nil)
@@ -105,30 +107,41 @@ func TestHTTPRefusesMalformedAndOversizedBodies(t *testing.T) {
 	for message, want := range malformed {
 		status, body := post(strings.NewReader(message))
 		wantIn(t, body, want)
-		if unread := strings.Contains(body, "-32700") || strings.Contains(body, "-32600"); unread != (status == 400) {
+		if unread := strings.Contains(body, parseError) || strings.Contains(body, invalidRequest); unread != (status == http.StatusBadRequest) {
 			t.Errorf("%.60s: the status is %d", message, status)
 		}
 	}
-	if status, body := post(strings.NewReader(`{"jsonrpc":"2.0","method":"notifications/new"}`)); status != 202 {
+	if status, body := post(strings.NewReader(`{"jsonrpc":"2.0","method":"notifications/new"}`)); status != http.StatusAccepted {
 		t.Errorf("an unknown notification gets %d %s", status, body)
 	}
 	fits := request("1", "ping", "{}")
-	fits += strings.Repeat(" ", 100<<10-len(fits))
-	if status, body := post(strings.NewReader(fits)); status != 200 {
+	fits += strings.Repeat(" ", smallLimit-len(fits))
+	if status, body := post(strings.NewReader(fits)); status != http.StatusOK {
 		t.Errorf("at the limit: %d %s", status, body)
 	}
 	for title, body := range map[string]io.Reader{"declared": strings.NewReader(fits + " "), "chunked": io.MultiReader(strings.NewReader(fits + " "))} {
-		if status, body := post(body); status != 413 || !strings.Contains(body, "the message is over 100") {
+		if status, body := post(body); status != http.StatusRequestEntityTooLarge || !strings.Contains(body, "the message is over 100") {
 			t.Errorf("%s: got %d %s", title, status, body)
 		}
 	}
 	expectNoLeak(t, s)
 }
 
+func TestChangingAccessAfterwardsAdmitsNobody(t *testing.T) {
+	access := Access{Hosts: []string{"tools.example"}, Origins: []string{"https://app.example"}}
+	h := New(newRegistry(t, nil), Options{}).Handler(access)
+	access.Hosts[0], access.Origins[0] = "other.example", "https://other.example"
+	for _, from := range []headers{{"Host": access.Hosts[0]}, {"Origin": access.Origins[0]}} {
+		if status, _ := send(t, h, http.MethodPost, "/mcp", request("1", "ping", "{}"), from); status != http.StatusForbidden {
+			t.Errorf("%v: got %d", from, status)
+		}
+	}
+}
+
 func TestHTTPBoundsTheBodiesThatItHolds(t *testing.T) {
-	h := New(newRegistry(t, nil), Options{MaxRequestBytes: 100 << 10}).Handler(Access{Authenticated: true})
+	h := New(newRegistry(t, nil), Options{MaxRequestBytes: smallLimit}).Handler(Access{Authenticated: true})
 	large := request("1", "ping", "{}")
-	large += strings.Repeat(" ", 100<<10-len(large))
+	large += strings.Repeat(" ", smallLimit-len(large))
 	var holders sync.WaitGroup
 	var unfinished []io.Closer
 	for range bodiesAtOnce {
@@ -146,13 +159,13 @@ func TestHTTPBoundsTheBodiesThatItHolds(t *testing.T) {
 			t.Errorf("got %d %s, want %d", status, answer, want)
 		}
 	}
-	expect(large, 503)
-	expect(strings.TrimSpace(large), 200)
+	expect(large, http.StatusServiceUnavailable)
+	expect(strings.TrimSpace(large), http.StatusOK)
 	for _, sender := range unfinished {
 		_ = sender.Close()
 	}
-	holders.Wait()
-	expect(large, 200)
+	testenv.Await(t, holders.Wait)
+	expect(large, http.StatusOK)
 }
 
 func TestHTTPClientLeavesInMidCall(t *testing.T) {
@@ -195,7 +208,7 @@ func TestMetricsHaveBoundedLabels(t *testing.T) {
 	_, metrics := send(t, h, http.MethodGet, "/metrics", "", nil)
 	wantIn(t, metrics, `wasmtool_calls_total{code="ok",tool="e"} 1`, `wasmtool_calls_total{code="tool_error",tool="test"} 1`,
 		`wasmtool_refused_requests_total{reason="unknown_tool"} 1`, "wasmtool_broken_tools 1", `wasmtool_call_duration_seconds_count{tool="e"} 1`)
-	receive(t, s.Swap(newRegistry(t, nil)))
+	testenv.Receive(t, s.Swap(newRegistry(t, nil)))
 	_, metrics = send(t, h, http.MethodGet, "/metrics", "", nil)
 	for _, word := range []string{"made_up", "on_purpose", `tool="e"`} {
 		if strings.Contains(metrics, word) {

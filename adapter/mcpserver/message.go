@@ -58,7 +58,7 @@ func (s *Server) readMessage(data []byte) (*jsonrpc.Request, *refusal) {
 	}
 	id, idOK := readID(fields["id"])
 	invalid := func(message string) (*jsonrpc.Request, *refusal) {
-		return nil, &refusal{id: repeatable(fields["id"]), code: jsonrpc.CodeInvalidRequest, message: message}
+		return nil, &refusal{id: echoableID(fields["id"]), code: jsonrpc.CodeInvalidRequest, message: message}
 	}
 	method, hasMethod := jsonscan.String(fields["method"])
 	params := fields["params"]
@@ -92,7 +92,7 @@ func (s *Server) checkJSON(data []byte) *refusal {
 		return nil
 	}
 	if fault, ok := errors.AsType[*jsonscan.Error](err); ok && fault.OverLimit {
-		return &refusal{id: repeatable(jsonscan.Field(data, "id")), code: jsonrpc.CodeInvalidRequest, message: "the message is over a limit: " + err.Error()}
+		return &refusal{id: echoableID(jsonscan.Field(data, "id")), code: jsonrpc.CodeInvalidRequest, message: "the message is over a limit: " + err.Error()}
 	}
 	if !json.Valid(data) {
 		return &refusal{code: jsonrpc.CodeParseError, message: "the message is not valid JSON: " + err.Error()}
@@ -103,7 +103,7 @@ func (s *Server) checkJSON(data []byte) *refusal {
 	if len(arguments) > 0 && count(',')+count(':')+count('[') < limits.Values && jsonscan.Check(without(data, arguments), limits) == nil {
 		return nil
 	}
-	return &refusal{id: repeatable(jsonscan.Field(data, "id")), code: jsonrpc.CodeInvalidRequest, message: "the message is ambiguous: " + err.Error()}
+	return &refusal{id: echoableID(jsonscan.Field(data, "id")), code: jsonrpc.CodeInvalidRequest, message: "the message is ambiguous: " + err.Error()}
 }
 
 // without returns a copy of data with {} in place of part, which is a slice of it.
@@ -130,8 +130,8 @@ func readID(raw []byte) (id jsonrpc.ID, ok bool) {
 	return id, err == nil
 }
 
-// repeatable returns an id that a refusal can carry, or nil.
-func repeatable(id []byte) []byte {
+// echoableID returns an id that a refusal can carry, or nil.
+func echoableID(id []byte) []byte {
 	if len(id) == 0 || len(id) > 256 || jsonscan.Check(id, jsonscan.Limits{}) != nil || bytes.ContainsAny(id[:1], "{[tf") {
 		return nil
 	}
@@ -140,9 +140,9 @@ func repeatable(id []byte) []byte {
 
 func unknownMethod(message []byte) *refusal {
 	method, _ := jsonscan.String(jsonscan.Field(message, "method"))
-	return &refusal{id: repeatable(jsonscan.Field(message, "id")), code: jsonrpc.CodeMethodNotFound, message: "method not found: " + strconv.Quote(text.Clip(method, 128))}
+	return &refusal{id: echoableID(jsonscan.Field(message, "id")), code: jsonrpc.CodeMethodNotFound, message: "method not found: " + strconv.Quote(text.Clip(method, 128))}
 }
 
 func missingParams(message []byte) *refusal {
-	return &refusal{id: repeatable(jsonscan.Field(message, "id")), code: jsonrpc.CodeInvalidRequest, message: `this method needs "params"`}
+	return &refusal{id: echoableID(jsonscan.Field(message, "id")), code: jsonrpc.CodeInvalidRequest, message: `this method needs "params"`}
 }

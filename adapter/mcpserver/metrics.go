@@ -11,7 +11,8 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 )
 
-// metrics has no label whose value a client or a module chooses.
+// metrics holds the Prometheus series of one Server. No label has a value that a
+// client or a module chooses, so neither can make the series grow without bound.
 type metrics struct {
 	registry  *prometheus.Registry
 	calls     *prometheus.CounterVec
@@ -19,7 +20,7 @@ type metrics struct {
 	refusals  *prometheus.CounterVec
 }
 
-func newMetrics(registry *prometheus.Registry, current func() *offer) *metrics {
+func newMetrics(registry *prometheus.Registry, current func() *toolSet) *metrics {
 	m := &metrics{
 		registry: cmp.Or(registry, prometheus.NewRegistry()),
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -33,13 +34,13 @@ func newMetrics(registry *prometheus.Registry, current func() *offer) *metrics {
 			Name: "wasmtool_refused_requests_total", Help: "Requests that reached no tool, by reason.",
 		}, []string{"reason"}),
 	}
-	gauge := func(name, help string, read func(*offer) int64) prometheus.Collector {
+	gauge := func(name, help string, read func(*toolSet) int64) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read(current())) })
 	}
 	m.registry.MustRegister(m.calls, m.durations, m.refusals,
-		gauge("wasmtool_calls_running", "Calls that are running.", func(o *offer) int64 { return int64(o.registry.Stats().Running) }),
-		gauge("wasmtool_calls_waiting", "Calls in the queue.", func(o *offer) int64 { return int64(o.registry.Stats().Waiting) }),
-		gauge("wasmtool_memory_bytes", "Memory of instances and snapshots, as the budget counts it.", func(o *offer) int64 { return o.registry.Stats().MemoryBytes }),
+		gauge("wasmtool_calls_running", "Calls that are running.", func(set *toolSet) int64 { return int64(set.registry.Stats().Running) }),
+		gauge("wasmtool_calls_waiting", "Calls in the queue.", func(set *toolSet) int64 { return int64(set.registry.Stats().Waiting) }),
+		gauge("wasmtool_memory_bytes", "Memory of instances and snapshots, as the budget counts it.", func(set *toolSet) int64 { return set.registry.Stats().MemoryBytes }),
 		gauge("wasmtool_broken_tools", "Tools whose module will not load.", countBroken),
 	)
 	// The host's registry may have these already.
@@ -48,8 +49,8 @@ func newMetrics(registry *prometheus.Registry, current func() *offer) *metrics {
 	return m
 }
 
-func countBroken(o *offer) (broken int64) {
-	for _, t := range o.tools {
+func countBroken(set *toolSet) (broken int64) {
+	for _, t := range set.tools {
 		if outcome := t.outcome.Load(); outcome != nil && outcome.err != nil {
 			broken++
 		}
@@ -65,9 +66,9 @@ func (m *metrics) countCall(tool string, err error, took time.Duration) {
 func (m *metrics) countRefusal(reason string) { m.refusals.WithLabelValues(reason).Inc() }
 
 // forget drops the series of the tools that a swap removed.
-func (m *metrics) forget(before, now []*offeredTool) {
+func (m *metrics) forget(before, now []*servedTool) {
 	for _, old := range before {
-		if !slices.ContainsFunc(now, func(t *offeredTool) bool { return t.name == old.name }) {
+		if !slices.ContainsFunc(now, func(t *servedTool) bool { return t.name == old.name }) {
 			m.calls.DeletePartialMatch(prometheus.Labels{"tool": old.name})
 			m.durations.DeleteLabelValues(old.name)
 		}

@@ -1,10 +1,22 @@
 // Package mcpserver serves a registry's tools over the Model Context Protocol,
 // on a pair of streams or as an [net/http.Handler].
 //
-// Each operation is an MCP tool named <tool>_<operation>. Modules load in the
-// background, so the handshake never waits for one, and one that will not load
-// is left out of the list. A failed call is a result with isError set, whose
-// text is the error's code and message.
+// [New] wraps a registry in a [Server]. [Server.ServeStdio] then serves the one
+// client that started the program, and [Server.Handler] any number over HTTP,
+// to whom [Access] admits. The server keeps no HTTP sessions.
+//
+// Each operation is an MCP tool named <tool>_<operation>, and each call goes
+// through the registry, with its limits, grants and audit. A failed call is a
+// result with isError set, whose text is the error's code and message, so that
+// the model can correct itself. A malformed message or an unknown name is a
+// protocol error.
+//
+// Modules load in the background, so the handshake never waits for one. A call
+// waits only for its own module, and the list for up to 25 seconds. Clients are
+// told of a module that loads later; one that will not load is left out.
+//
+// To change the tools while serving, pass a new registry to [Server.Swap]. To
+// stop an HTTP server, call [Server.Drain], shut it down, and close the registry.
 package mcpserver
 
 import (
@@ -54,14 +66,14 @@ type Server struct {
 	maxRequest int64
 	stdioGrace time.Duration
 	metrics    *metrics
-	draining   context.Context
+	draining   context.Context // ends when Drain is called
 	drain      context.CancelFunc
 	// ready stays true through a swap, or replicas that reload the same file
 	// would all leave their balancer at once.
 	ready atomic.Bool
 
-	mu      sync.RWMutex
-	offer   *offer
+	mu      sync.RWMutex // guards the fields below
+	toolSet *toolSet
 	changed chan struct{} // closed and replaced when clients should list again
 }
 
@@ -78,25 +90,25 @@ func New(reg *registry.Registry, opts Options) *Server {
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}, Logging: &mcp.LoggingCapabilities{}}, //nolint:staticcheck // deprecated, but clients still ask for logs
 	})
 	s.sdk.AddReceivingMiddleware(s.intercept)
-	s.offer = s.newOffer(reg, nil)
+	s.toolSet = s.newToolSet(reg, nil)
 	s.metrics = newMetrics(opts.Metrics, s.current)
 	return s
 }
 
 // Swap serves reg from now on, and tells the clients. Calls in flight end on
-// the registry that they began on: close that once the channel is closed.
+// the registry that they began on: close the old registry once unused is closed.
 func (s *Server) Swap(reg *registry.Registry) (unused <-chan struct{}) {
-	next := s.newOffer(reg, s.current().tools)
+	next := s.newToolSet(reg, s.current().tools)
 	s.mu.Lock()
-	old := s.offer
-	s.offer = next
+	old := s.toolSet
+	s.toolSet = next
 	s.mu.Unlock()
-	s.announce()
+	s.notifyListChanged()
 
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		old.users.Wait()
+		old.inFlight.Wait()
 		old.stopLoading()
 		s.metrics.forget(old.tools, s.current().tools)
 	}()
@@ -108,22 +120,23 @@ func (s *Server) Swap(reg *registry.Registry) (unused <-chan struct{}) {
 // hold up [net/http.Server.Shutdown]. Calls are still served.
 func (s *Server) Drain() { s.drain() }
 
-func (s *Server) current() *offer {
+func (s *Server) current() *toolSet {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.offer
+	return s.toolSet
 }
 
-// acquire returns the current offer, whose users.Done must follow.
-func (s *Server) acquire() *offer {
+// acquire returns the current tool set for one request, which must call
+// inFlight.Done when it ends.
+func (s *Server) acquire() *toolSet {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	s.offer.users.Add(1)
-	return s.offer
+	s.toolSet.inFlight.Add(1)
+	return s.toolSet
 }
 
-// announce tells every client that listens to list the tools again.
-func (s *Server) announce() {
+// notifyListChanged tells every client that listens to list the tools again.
+func (s *Server) notifyListChanged() {
 	s.mu.Lock()
 	close(s.changed)
 	s.changed = make(chan struct{})
@@ -147,7 +160,7 @@ func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithCancel(ctx)
 			defer cancel()
-			defer context.AfterFunc(c.left, cancel)()
+			defer context.AfterFunc(c.connected, cancel)()
 		}
 		switch request := request.(type) {
 		case *mcp.CallToolRequest:
@@ -159,7 +172,7 @@ func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			ctx, cancel = context.WithCancel(ctx)
 			defer cancel()
 			defer context.AfterFunc(s.draining, cancel)()
-			defer context.AfterFunc(clientOf(ctx).left, cancel)()
+			defer context.AfterFunc(clientOf(ctx).connected, cancel)()
 		}
 		return next(ctx, method, request)
 	}

@@ -83,7 +83,7 @@ func TestProgressAndLogs(t *testing.T) {
 		} {
 			must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Meta: meta}))
 			for _, want := range wants {
-				if got := receive(t, heard); got != want {
+				if got := testenv.Receive(t, heard); got != want {
 					t.Errorf("heard %q, want %q", got, want)
 				}
 			}
@@ -137,28 +137,28 @@ func TestHintsComeFromGrants(t *testing.T) {
 	}
 }
 
-// heldEngine compiles large modules only once it is let go.
-type heldEngine struct {
+// blockingEngine compiles large modules only once release is closed.
+type blockingEngine struct {
 	wazero.Engine
-	letGo chan struct{}
+	release chan struct{}
 }
 
-func (e heldEngine) Compile(source engine.Source) (engine.Module, []byte, error) {
+func (e blockingEngine) Compile(source engine.Source) (engine.Module, []byte, error) {
 	if len(source.Binary) > 1<<20 {
-		<-e.letGo
+		<-e.release
 		return nil, nil, context.Canceled
 	}
 	return e.Engine.Compile(source)
 }
 
 func TestNothingWaitsForAnotherToolsCompile(t *testing.T) {
-	held := heldEngine{letGo: make(chan struct{})}
+	held := blockingEngine{release: make(chan struct{})}
 	reg := must(registry.New(registry.Options{Engine: held, CacheDir: testenv.CacheDir(t), Tools: tools{"quick": edition(t, "1")}}))
-	defer func() { close(held.letGo); _ = reg.Close() }()
+	defer func() { close(held.release); _ = reg.Close() }()
 	onEachLink(t, func(t *testing.T, l link) {
 		s := New(reg, Options{})
 		wantIn(t, textOf(call(t, l.connect(t, s, nil), "quick_get", "{}")), "ed-1")
-		if status, body := send(t, s.Handler(Access{}), http.MethodGet, "/readyz", "", nil); !isClosed(s.current().settled) && status != http.StatusServiceUnavailable {
+		if status, body := send(t, s.Handler(Access{}), http.MethodGet, "/readyz", "", nil); !isClosed(s.current().listable) && status != http.StatusServiceUnavailable {
 			t.Errorf("while loading, /readyz says %d %s", status, body)
 		}
 	})
@@ -184,12 +184,12 @@ func TestSwapTellsClientsAndFailsNoCall(t *testing.T) {
 		}
 		for n := 1; n < 10; n++ {
 			next, before := newRegistry(t, tools{"e": edition(t, fmt.Sprint(n))}), calls.Load()
-			receive(t, s.Swap(next))
+			testenv.Receive(t, s.Swap(next))
 			_, reg = reg.Close(), next
 			eventually(t, "calls go on", func() bool { return calls.Load() > before+4 })
 		}
 		stop.Store(true)
-		callers.Wait()
+		testenv.Await(t, callers.Wait)
 		eventually(t, "the client is told", told.Load)
 		wantIn(t, textOf(call(t, session, "e_get", "{}"))+listed(t, session)["e_get"].Description, `"ed-9"}ed-9`)
 	})
@@ -208,5 +208,5 @@ func TestSwapWaitsForCallsInFlight(t *testing.T) {
 		t.Error("the old registry was given up in mid-call")
 	}
 	cancel()
-	receive(t, unused)
+	testenv.Receive(t, unused)
 }

@@ -20,33 +20,34 @@ import (
 // soon frees what a client that left had started.
 const stdioGrace = 2 * time.Second
 
-// windUp is for the calls that were canceled to be audited and answered.
-const windUp = time.Second
+// cancelGrace is the time after stdioGrace in which the calls that were canceled
+// are audited and answered.
+const cancelGrace = time.Second
 
 // ServeStdio serves one client, a message to a line, until in or ctx ends.
 // Calls in flight then get two seconds to finish. It returns an error only if a
 // stream failed, and closes neither; a read of in may outlast it.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	left, leave := context.WithCancel(ctx)
-	defer leave()
+	connected, disconnect := context.WithCancel(ctx)
+	defer disconnect()
 	c := &stdioConn{
-		server: s, out: out, leave: leave,
+		server: s, out: out, disconnect: disconnect,
 		requests: make(chan *jsonrpc.Request), answered: make(chan struct{}), closed: make(chan struct{}),
 		pending: map[jsonrpc.ID]bool{},
 	}
-	session, err := s.sdk.Connect(withClient(ctx, client{left: left, grace: s.stdioGrace}), c, nil)
+	session, err := s.sdk.Connect(withClient(ctx, client{connected: connected, grace: s.stdioGrace}), c, nil)
 	if err != nil {
 		return err
 	}
-	go c.readLines(left, in)
-	<-left.Done()
+	go c.readLines(connected, in)
+	<-connected.Done()
 	c.stopAccepting()
 	select {
 	case <-c.answered:
 	case <-ctx.Done():
 		select {
 		case <-c.answered:
-		case <-time.After(s.stdioGrace + windUp):
+		case <-time.After(s.stdioGrace + cancelGrace):
 			_ = c.Close()
 			return nil // a write may be stuck, and the session with it
 		}
@@ -61,21 +62,21 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 // stdioConn is the SDK's transport and connection. Unlike the SDK's own, it
 // answers a bad line and goes on.
 type stdioConn struct {
-	server   *Server
-	leave    context.CancelFunc
-	requests chan *jsonrpc.Request
-	answered chan struct{} // closed when no more is accepted and nothing is owed
-	closed   chan struct{}
-	closing  sync.Once
+	server     *Server
+	disconnect context.CancelFunc
+	requests   chan *jsonrpc.Request
+	answered   chan struct{} // closed when no more is accepted and nothing is owed
+	closed     chan struct{}
+	closing    sync.Once
 
 	writing sync.Mutex
 	out     io.Writer
 
-	mu      sync.Mutex
-	pending map[jsonrpc.ID]bool // true while the client still wants the answer
-	owed    int                 // answers that are not written yet
-	stopped bool
-	failure error
+	mu         sync.Mutex
+	pending    map[jsonrpc.ID]bool // true while the client still wants the answer
+	unanswered int                 // answers that are not written yet
+	stopped    bool
+	failure    error
 }
 
 func (c *stdioConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
@@ -97,14 +98,14 @@ func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
 }
 
 // Write never fails, since the SDK would then drop the answers that are owed
-// without saying so. A stream that failed ends the session through leave.
+// without saying so. A stream that failed ends the session through disconnect.
 func (c *stdioConn) Write(_ context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
 		c.mu.Lock()
 		wanted := c.pending[response.ID]
 		delete(c.pending, response.ID)
 		c.mu.Unlock()
-		defer c.settle()
+		defer c.markAnswered()
 		if !wanted {
 			return nil
 		}
@@ -132,13 +133,13 @@ func (c *stdioConn) fail(err error) {
 	if c.failure == nil {
 		c.failure = err
 	}
-	c.leave()
+	c.disconnect()
 }
 
-func (c *stdioConn) readLines(left context.Context, in io.Reader) {
-	defer c.leave()
+func (c *stdioConn) readLines(connected context.Context, in io.Reader) {
+	defer c.disconnect()
 	lines := bufio.NewReaderSize(in, 64<<10)
-	for left.Err() == nil {
+	for connected.Err() == nil {
 		// Each line gets memory of its own, since its request refers to it.
 		line, tooLong, err := text.ReadLine(lines, nil, c.server.maxRequest)
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
@@ -181,7 +182,7 @@ func (c *stdioConn) track(request *jsonrpc.Request) (accepted bool) {
 			return false
 		}
 		c.pending[request.ID] = true
-		c.owed++
+		c.unanswered++
 	} else if request.Method == "notifications/cancelled" {
 		if id, _ := readID(jsonscan.Field(request.Params, "requestId")); c.pending[id] {
 			c.pending[id] = false
@@ -190,10 +191,10 @@ func (c *stdioConn) track(request *jsonrpc.Request) (accepted bool) {
 	return true
 }
 
-func (c *stdioConn) settle() {
+func (c *stdioConn) markAnswered() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.owed--; c.owed == 0 && c.stopped {
+	if c.unanswered--; c.unanswered == 0 && c.stopped {
 		close(c.answered)
 	}
 }
@@ -201,7 +202,7 @@ func (c *stdioConn) settle() {
 func (c *stdioConn) stopAccepting() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stopped = true; c.owed == 0 {
+	if c.stopped = true; c.unanswered == 0 {
 		close(c.answered)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"testing"
+
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 // wire is a client that writes its own lines.
@@ -42,23 +44,23 @@ func (w *wire) ask(line string, parts ...string) {
 func (w *wire) hangUp() string {
 	_ = w.out.Close()
 	rest := must(io.ReadAll(w.lines))
-	if err := receive(w.t, w.ended); err != nil {
+	if err := testenv.Receive(w.t, w.ended); err != nil {
 		w.t.Error(err)
 	}
 	return string(rest)
 }
 
 func TestStdioAnswersMalformedLinesAndGoesOn(t *testing.T) {
-	s := New(newRegistry(t, nil), Options{MaxRequestBytes: 100 << 10})
+	s := New(newRegistry(t, nil), Options{MaxRequestBytes: smallLimit})
 	w := dial(t, s)
 	for line, want := range malformed {
 		w.ask(line, want)
 	}
 	w.say(`{"jsonrpc":"2.0","id":9,"result":{}}`)
 	fits := request("1", "ping", "{}")
-	fits = fits[:1] + strings.Repeat(" ", 100<<10-len(fits)) + fits[1:]
+	fits = fits[:1] + strings.Repeat(" ", smallLimit-len(fits)) + fits[1:]
 	w.ask(fits, `"id":1,"result"`)
-	w.ask(" "+fits, `"id":null,"error":{"code":-32600,"message":"the message is over 100`)
+	w.ask(" "+fits, `"id":null,"error":{`+invalidRequest+`,"message":"the message is over 100`)
 	w.ask(strings.Repeat("x", 1<<20), "the message is over 100")
 	w.ask(callRequest("2", "native_echo", `{"n":9007199254740993,"e":1e999}`), `"structuredContent":{"echo":{"n":9007199254740993,"e":1e999}}`)
 	if rest := w.hangUp(); rest != "" {
@@ -81,7 +83,7 @@ func TestGuestOutputStaysOffTheStream(t *testing.T) {
 
 func TestStdioAnswersWhatCameBeforeTheEnd(t *testing.T) {
 	s := New(newRegistry(t, nil), Options{})
-	s.stdioGrace = patience
+	s.stdioGrace = testenv.WaitLimit
 	w := dial(t, s)
 	must(io.WriteString(w.out, callRequest("1", "test_tool_with_progress", "{}"))) // without a line end
 	wantIn(t, w.hangUp(), `"id":1,"result"`)
@@ -89,7 +91,7 @@ func TestStdioAnswersWhatCameBeforeTheEnd(t *testing.T) {
 
 func TestStdioCanceledCallGetsNoAnswer(t *testing.T) {
 	s := New(newRegistry(t, nil), Options{})
-	s.stdioGrace = 2 * patience
+	s.stdioGrace = 2 * testenv.WaitLimit
 	w := dial(t, s)
 	w.say(callRequest("1", "test_spin", "{}"))
 	w.ask(callRequest("1", "native_echo", "{}"), "a request with this id is in flight")
@@ -107,7 +109,7 @@ func TestStdioClientLeavesInMidCall(t *testing.T) {
 	w.say(callRequest("1", "test_spin", "{}"))
 	eventually(t, "the guest runs", func() bool { return s.current().registry.Stats().Running == 1 })
 	_, _ = w.in.Close(), w.out.Close()
-	if err := receive(t, w.ended); err == nil {
+	if err := testenv.Receive(t, w.ended); err == nil {
 		t.Error("the answer was lost without an error")
 	}
 	expectNoLeak(t, s)

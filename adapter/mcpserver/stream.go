@@ -21,10 +21,10 @@ const (
 
 // streamChanges tells of reloads on the GET stream, where clients from before
 // subscriptions/listen expect them. The SDK has none when it keeps no sessions.
-func (s *Server) streamChanges(w *patientWriter, r *http.Request) {
+func (s *Server) streamChanges(w *deadlineWriter, r *http.Request) {
 	if !strings.Contains(strings.Join(r.Header.Values("Accept"), ","), "text/event-stream") {
 		w.Header().Set("Allow", "GET, POST")
-		answer(w, http.StatusMethodNotAllowed, "this is an MCP endpoint: send requests by POST, or accept text/event-stream to hear of changes")
+		writeText(w, http.StatusMethodNotAllowed, "this is an MCP endpoint: send requests by POST, or accept text/event-stream to hear of changes")
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -54,18 +54,18 @@ func (s *Server) streamChanges(w *patientWriter, r *http.Request) {
 	}
 }
 
-// patientWriter gives up on a client that has stopped reading, which would
+// deadlineWriter gives up on a client that has stopped reading, which would
 // otherwise hold its call's place in the budget for ever.
-type patientWriter struct {
+type deadlineWriter struct {
 	http.ResponseWriter
 	control *http.ResponseController
 }
 
-func patient(w http.ResponseWriter) *patientWriter {
-	return &patientWriter{w, http.NewResponseController(w)}
+func withWriteDeadline(w http.ResponseWriter) *deadlineWriter {
+	return &deadlineWriter{w, http.NewResponseController(w)}
 }
 
-func (w *patientWriter) Write(p []byte) (written int, err error) {
+func (w *deadlineWriter) Write(p []byte) (written int, err error) {
 	defer w.setDeadline(time.Time{})
 	for piece := range slices.Chunk(p, writePiece) {
 		w.setDeadline(time.Now().Add(writeTimeout))
@@ -77,12 +77,12 @@ func (w *patientWriter) Write(p []byte) (written int, err error) {
 	return written, nil
 }
 
-func (w *patientWriter) Flush() {
+func (w *deadlineWriter) Flush() {
 	w.setDeadline(time.Now().Add(writeTimeout))
 	defer w.setDeadline(time.Time{})
 	_ = w.control.Flush() // a failure ends the request's context
 }
 
-func (w *patientWriter) setDeadline(t time.Time) {
+func (w *deadlineWriter) setDeadline(t time.Time) {
 	_ = w.control.SetWriteDeadline(t) // not every writer has deadlines
 }

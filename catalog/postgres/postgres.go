@@ -22,8 +22,8 @@ import (
 
 const (
 	connectTimeout = 5 * time.Second
-	// patience is how long a silent server may hold up anything but a read.
-	patience = 2 * time.Second
+	// silenceLimit is how long a silent server may hold up anything but a read.
+	silenceLimit = 2 * time.Second
 )
 
 // Catalog is a [catalog.Reader] over a pool of connections. It is safe for
@@ -46,7 +46,7 @@ func Open(ctx context.Context, url string) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.PingTimeout = cmp.Or(config.PingTimeout, patience)
+	config.PingTimeout = cmp.Or(config.PingTimeout, silenceLimit)
 	config.AfterConnect = requireUTF8
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
@@ -68,7 +68,7 @@ func Open(ctx context.Context, url string) (*Catalog, error) {
 // probe tries each statement on a scope that holds nothing, and returns an error
 // that is here to stay.
 func (c *Catalog) probe(ctx context.Context) error {
-	brief, cancel := context.WithTimeout(ctx, patience)
+	brief, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
 	nothing := catalog.Scope{Services: []string{}}
 	_, err := c.Search(brief, catalog.Query{Scope: nothing})
@@ -90,7 +90,7 @@ func (c *Catalog) Close() error {
 	}()
 	select {
 	case <-closed:
-	case <-time.After(patience):
+	case <-time.After(silenceLimit):
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/catalog/postgres"
 	"github.com/wasmtool/wasmtool/internal/testing/pgtest"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 func startWithOnePattern(t *testing.T) *pgtest.Server {
@@ -48,7 +49,7 @@ func works(t *testing.T, r catalog.Reader) {
 			}
 		})
 	}
-	calls.Wait()
+	testenv.Await(t, calls.Wait)
 }
 
 func TestIntegrationOutageAndRecovery(t *testing.T) {
@@ -206,7 +207,7 @@ func TestIntegrationBlockedReadEndsOnBothSides(t *testing.T) {
 	go func() { result <- search(endless, reader) }()
 	awaitBlocked(true)
 	cancel()
-	if err := <-result; !errors.Is(err, context.Canceled) {
+	if err := testenv.Receive(t, result); !errors.Is(err, context.Canceled) {
 		t.Errorf("canceled: %v", err)
 	}
 	awaitBlocked(false)

@@ -192,3 +192,22 @@ func BenchmarkCheck(b *testing.B) {
 		}
 	}
 }
+
+func TestCheckPrefixTellsACutFromAFault(t *testing.T) {
+	const object = `{"a":[true,false,null,-1.5e3],"b":{"c":"é\u00e9\n"}}`
+	for n := range len(object) {
+		if _, fault := CheckPrefix([]byte(object[:n]), Limits{}, nil); fault == nil || !fault.Truncated {
+			t.Errorf("%q: %+v", object[:n], fault)
+		}
+	}
+	for _, broken := range []string{`[1,]`, `["\u0"]`, `[nil`, "\"\xe9\""} {
+		if _, fault := CheckPrefix([]byte(broken), Limits{}, nil); fault == nil || fault.Truncated {
+			t.Errorf("%q: %+v", broken, fault)
+		}
+	}
+	var members []Span
+	data := []byte(object + " and more")
+	if end, fault := CheckPrefix(data, Limits{}, &members); fault != nil || end != len(object) || len(members) != 4 || string(members[2].In(data)) != `"b"` {
+		t.Errorf("end %d, members %v, fault %v", end, members, fault)
+	}
+}

@@ -21,9 +21,9 @@ import (
 )
 
 const (
-	// loadPatience is how long the list waits for modules. Many clients list only
+	// listWait is how long the list waits for modules. Many clients list only
 	// once, and give up after 30 seconds or a minute.
-	loadPatience = 25 * time.Second
+	listWait = 25 * time.Second
 	// A start-up that runs out of time is tried this many times in all, since the
 	// machine may have been slow. A load that finds no room is never given up.
 	loadAttempts = 4
@@ -31,69 +31,78 @@ const (
 	firstPause, lastPause = time.Second, 16 * time.Second
 )
 
-// offer is one registry, as clients see it.
-type offer struct {
+// toolSet is one registry as MCP clients see it: the names and descriptions of its
+// operations, filled in as their modules load. A Server has one current toolSet,
+// and a request uses the same one from start to end, even across a Swap.
+type toolSet struct {
 	registry    *registry.Registry
-	tools       []*offeredTool
-	operations  sync.Map // of *offeredOperation, by outside name
-	users       sync.WaitGroup
-	settled     chan struct{} // closed when every tool has been tried, or after loadPatience
+	tools       []*servedTool  // in the registry's order; the slice never changes
+	operations  sync.Map       // of *servedOperation, by MCP name
+	inFlight    sync.WaitGroup // the requests that are using the registry
+	listable    chan struct{}  // closed when every tool has been tried, or after listWait
 	stopLoading context.CancelFunc
 }
 
-type offeredTool struct {
+// servedTool is the loading state of one configured tool. Only its own goroutine,
+// in Server.load, writes to it.
+type servedTool struct {
 	name    string
 	tried   chan struct{} // closed once outcome is set
 	outcome atomic.Pointer[loadOutcome]
 	last    *loadOutcome // before the swap, or at the attempt before; may be nil
 }
 
+// loadOutcome is the result of one attempt to load a tool. It never changes.
 type loadOutcome struct {
 	listed []*mcp.Tool
 	err    error
-	faults string // what was logged of it
+	faults string // what was logged, so that the same is not logged again
 }
 
-type offeredOperation struct{ uses, tool string }
+// servedOperation is what an MCP name stands for in the registry.
+type servedOperation struct{ uses, tool string }
 
-func (s *Server) newOffer(reg *registry.Registry, before []*offeredTool) *offer {
+// newToolSet starts to load each tool of reg. The tools of the set before keep a
+// fault that is unchanged from being logged at each swap.
+func (s *Server) newToolSet(reg *registry.Registry, before []*servedTool) *toolSet {
 	ctx, cancel := context.WithCancel(context.Background())
-	o := &offer{registry: reg, settled: make(chan struct{}), stopLoading: cancel}
+	set := &toolSet{registry: reg, listable: make(chan struct{}), stopLoading: cancel}
 	for _, name := range reg.Tools() {
-		t := &offeredTool{name: name, tried: make(chan struct{})}
+		t := &servedTool{name: name, tried: make(chan struct{})}
 		for _, old := range before {
 			if old.name == name {
 				t.last = old.outcome.Load()
 			}
 		}
-		o.tools = append(o.tools, t)
-		go s.load(ctx, o, t)
+		set.tools = append(set.tools, t)
+		go s.load(ctx, set, t)
 	}
 	go func() {
-		defer close(o.settled)
+		defer close(set.listable)
 		defer s.ready.Store(true)
-		patience := time.NewTimer(loadPatience)
-		defer patience.Stop()
-		for _, t := range o.tools {
+		timer := time.NewTimer(listWait)
+		defer timer.Stop()
+		for _, t := range set.tools {
 			select {
 			case <-t.tried:
-			case <-patience.C:
+			case <-timer.C:
 				return
 			}
 		}
 	}()
-	return o
+	return set
 }
 
-func (s *Server) load(ctx context.Context, o *offer, t *offeredTool) {
+// load tries to load one tool, and again after a failure that may pass.
+func (s *Server) load(ctx context.Context, set *toolSet, t *servedTool) {
 	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, min(4*pause, lastPause) {
-		info, err := o.registry.Describe(ctx, t.name)
+		info, err := set.registry.Describe(ctx, t.name)
 		outcome := &loadOutcome{err: err, faults: fmt.Sprint(info.Type, info.Warnings, err)}
 		if err == nil {
-			outcome.listed = o.add(info)
+			outcome.listed = set.add(info)
 		}
 		t.outcome.Store(outcome)
-		late := isClosed(o.settled)
+		late := isClosed(set.listable)
 		if t.last == nil || t.last.faults != outcome.faults {
 			s.logLoad(t.name, info, err)
 		}
@@ -102,7 +111,7 @@ func (s *Server) load(ctx context.Context, o *offer, t *offeredTool) {
 			close(t.tried)
 		}
 		if err == nil && late {
-			s.announce()
+			s.notifyListChanged()
 		}
 		if again := errors.Is(err, abi.Busy) || errors.Is(err, abi.Timeout) && attempt < loadAttempts; !again {
 			return
@@ -129,14 +138,14 @@ func (s *Server) logLoad(name string, info registry.ToolInfo, err error) {
 }
 
 // add makes a tool's operations callable, and returns their descriptions.
-func (o *offer) add(info registry.ToolInfo) (listed []*mcp.Tool) {
+func (set *toolSet) add(info registry.ToolInfo) (listed []*mcp.Tool) {
 	var uses []string
 	for _, op := range info.Operations {
 		uses = append(uses, op.Uses)
 	}
-	names := toolname.Assign(o.registry.Tools(), uses)
+	names := toolname.Assign(set.registry.Tools(), uses)
 	for _, op := range info.Operations {
-		o.operations.Store(names[op.Uses], &offeredOperation{uses: op.Uses, tool: op.Tool})
+		set.operations.Store(names[op.Uses], &servedOperation{uses: op.Uses, tool: op.Tool})
 		listed = append(listed, &mcp.Tool{
 			Name:         names[op.Uses],
 			Description:  op.Description,
@@ -149,9 +158,9 @@ func (o *offer) add(info registry.ToolInfo) (listed []*mcp.Tool) {
 }
 
 // listed describes the operations of the tools that have loaded so far.
-func (o *offer) listed() []*mcp.Tool {
+func (set *toolSet) listed() []*mcp.Tool {
 	all := []*mcp.Tool{}
-	for _, t := range o.tools {
+	for _, t := range set.tools {
 		if outcome := t.outcome.Load(); outcome != nil {
 			all = append(all, outcome.listed...)
 		}
@@ -159,15 +168,15 @@ func (o *offer) listed() []*mcp.Tool {
 	return all
 }
 
-// find returns the operation of an outside name, waiting only for the tools
+// find returns the operation of an MCP name, waiting only for the tools
 // that might have it. An error that is no *jsonrpc.Error is a failed call.
-func (o *offer) find(ctx context.Context, name string) (*offeredOperation, error) {
-	if op, ok := o.operations.Load(name); ok {
-		return op.(*offeredOperation), nil
+func (set *toolSet) find(ctx context.Context, name string) (*servedOperation, error) {
+	if op, ok := set.operations.Load(name); ok {
+		return op.(*servedOperation), nil
 	}
 	var broken error
 	// Of two tools that fit, the longer name comes later and is the likelier owner.
-	for _, t := range slices.Backward(o.tools) {
+	for _, t := range slices.Backward(set.tools) {
 		if !toolname.CouldName(t.name, name) {
 			continue
 		}
@@ -176,8 +185,8 @@ func (o *offer) find(ctx context.Context, name string) (*offeredOperation, error
 		case <-ctx.Done():
 			return nil, abi.Errorf(abi.Canceled, "the call was given up while its module loaded")
 		}
-		if op, ok := o.operations.Load(name); ok {
-			return op.(*offeredOperation), nil
+		if op, ok := set.operations.Load(name); ok {
+			return op.(*servedOperation), nil
 		}
 		if broken == nil {
 			broken = t.outcome.Load().err
@@ -187,7 +196,7 @@ func (o *offer) find(ctx context.Context, name string) (*offeredOperation, error
 		return nil, broken
 	}
 	var known []string
-	for _, tool := range o.listed() {
+	for _, tool := range set.listed() {
 		known = append(known, tool.Name)
 	}
 	name = text.Clip(name, 128)
@@ -198,14 +207,14 @@ func (s *Server) listTools(ctx context.Context, request *mcp.ListToolsRequest) (
 	if request.Params != nil && request.Params.Cursor != "" {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "the list has one page; leave the cursor out"}
 	}
-	o := s.acquire()
-	defer o.users.Done()
+	set := s.acquire()
+	defer set.inFlight.Done()
 	select {
-	case <-o.settled:
+	case <-set.listable:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	return &mcp.ListToolsResult{Tools: o.listed(), Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
+	return &mcp.ListToolsResult{Tools: set.listed(), Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
 }
 
 func isClosed(c <-chan struct{}) bool {

@@ -48,16 +48,16 @@ func listNow(t *testing.T, s *Server) string {
 }
 
 func TestListWaitsForACompileButNotForEver(t *testing.T) {
-	for _, takes := range []time.Duration{loadPatience / 2, 2 * loadPatience} {
+	for _, takes := range []time.Duration{listWait / 2, 2 * listWait} {
 		synctest.Test(t, func(t *testing.T) {
 			s := New(smallRegistry(t, registry.Options{Engine: slowEngine{takes: takes}, Tools: tools{"e": edition(t, "0")}}), Options{})
 			began, changed := time.Now(), s.nextChange()
 			inTime := strings.Contains(listNow(t, s), "e_get")
-			if waited := time.Since(began); inTime != (takes < loadPatience) || waited != min(takes, loadPatience) {
+			if waited := time.Since(began); inTime != (takes < listWait) || waited != min(takes, listWait) {
 				t.Errorf("after %v of a compile of %v, listed: %v", waited, takes, inTime)
 			}
 			if !inTime {
-				receive(t, changed)
+				testenv.Receive(t, changed)
 				wantIn(t, listNow(t, s), "e_get")
 			}
 		})
@@ -66,13 +66,13 @@ func TestListWaitsForACompileButNotForEver(t *testing.T) {
 
 func TestHTTPClientLeavesDuringACompile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		s := New(smallRegistry(t, registry.Options{Engine: slowEngine{takes: loadPatience / 2}, Tools: tools{"e": edition(t, "0")}}), Options{})
+		s := New(smallRegistry(t, registry.Options{Engine: slowEngine{takes: listWait / 2}, Tools: tools{"e": edition(t, "0")}}), Options{})
 		h := s.Handler(Access{Authenticated: true})
 		for _, body := range []string{callRequest("1", "e_get", "{}"), `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`} {
-			ctx, leave := context.WithTimeout(t.Context(), time.Second)
+			ctx, disconnect := context.WithTimeout(t.Context(), time.Second)
 			h.ServeHTTP(httptest.NewRecorder(), newRequest(ctx, http.MethodPost, "http://localhost/mcp", strings.NewReader(body), nil))
-			leave()
-			if isClosed(s.current().settled) {
+			disconnect()
+			if isClosed(s.current().listable) {
 				t.Errorf("%s outlasted its client and waited for the compile", body)
 			}
 		}
@@ -103,7 +103,7 @@ func TestLoadIsTriedUntilThereIsRoom(t *testing.T) {
 		if _, err := s.current().find(t.Context(), "later_mark"); err == nil || !strings.HasPrefix(err.Error(), "busy") {
 			t.Fatalf("without room, got %v", err)
 		}
-		receive(t, changed)
+		testenv.Receive(t, changed)
 		wantIn(t, listNow(t, s), "later_mark")
 	})
 }
@@ -159,7 +159,7 @@ func (l *lockedLog) Write(line []byte) (int, error) {
 
 func TestRefusalsInALoopDoNotFloodTheLog(t *testing.T) {
 	var log lockedLog
-	reg := smallRegistry(t, registry.Options{Limits: registry.Limits{Timeout: patience, Fuel: 1e6}, Tools: tools{"p": {Module: testenv.Module(t, "probe")}}})
+	reg := smallRegistry(t, registry.Options{Limits: registry.Limits{Timeout: testenv.WaitLimit, Fuel: 1e6}, Tools: tools{"p": {Module: testenv.Module(t, "probe")}}})
 	h := New(reg, Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}).Handler(Access{})
 	_, body := send(t, h, http.MethodPost, "/mcp", callRequest("1", "p_pester", "{}"), nil)
 	wantIn(t, body, "out_of_fuel")
