@@ -23,7 +23,7 @@ import (
 const MaxBytes = 1 << 30
 
 const (
-	// directory lies inside the cache's directory, which may be shared with other files.
+	// entriesDir lies inside the cache's directory, which may hold other files too.
 	entriesDir  = "compiled"
 	entrySuffix = ".wtc"
 	tempSuffix  = ".wtc-partial"

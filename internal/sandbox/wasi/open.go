@@ -90,7 +90,7 @@ func openArgument(p *Process, args []uint64) error {
 	return errBusy
 }
 
-// open returns a closed descriptor if the place has changed since it was resolved.
+// open returns a closed descriptor if the file has changed since it was resolved.
 func (p *Process) open(at resolvedPath, o openRequest) (descriptor, error) {
 	if err := p.checkOpenRequest(at, o); err != nil {
 		return descriptor{}, err

@@ -33,7 +33,7 @@ func fileType(info fs.FileInfo) byte {
 	return typeOther
 }
 
-// identify returns the type and details of a file, or of a virtual directory if
+// identify returns the type and identity of a file, or of a virtual directory if
 // info is nil. Where the host has no inode number, the path stands in.
 func identify(guestPath string, info fs.FileInfo) (byte, fileIdentity) {
 	filetype, found := byte(typeDirectory), fileIdentity{}
