@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
+	"github.com/wasmtool/wasmtool/internal/text"
 )
 
 // stream cuts a JSON file that is too large to hold into values that jsonscan
@@ -206,7 +207,11 @@ func (s *stream) fields(read func(key, value []byte) error) error {
 	start, end := s.pos-len(object), s.pos
 	for member := range slices.Chunk(s.spans, 2) {
 		key, value := member[0].In(s.buf[start:]), member[1].In(s.buf[start:])
-		if s.pos = start + int(member[1].Start); isNull(value) || s.pos > end {
+		s.pos = start + int(member[1].Start)
+		if len(value) == 0 && !errors.Is(fault, errCutOff) {
+			fault = fmt.Errorf("%s: %w", text.Printable(clip(string(jsonscan.Unquote(key)))), fault)
+		}
+		if len(value) == 0 || isNull(value) || s.pos > end {
 			continue
 		}
 		if err := read(jsonscan.Unquote(key), value); err != nil {

@@ -65,8 +65,9 @@ func Check(data []byte, l Limits) error {
 // the offset of its end or of the fault. It serves a reader of a stream, who
 // must mind that a number at the very end of data may go on.
 //
-// If the value is an object, the spans of each key and value that passed are
-// appended to members, unless that is nil. This spares the reader a second pass.
+// If the value is an object, the spans of each key and value are appended to
+// members, unless that is nil. This spares the reader a second pass. The span of
+// a value that holds the fault is empty.
 func CheckPrefix(data []byte, l Limits, members *[]Span) (end int, fault *Error) {
 	c := newChecker(data, l)
 	c.members = members
@@ -175,11 +176,12 @@ func (c *checker) object(i, depth int) int {
 			return c.unexpected(i, "':'")
 		}
 		valueStart := skipSpace(c.data, i+1)
-		if i = c.value(valueStart, depth); i == failed {
-			return failed
-		}
+		i = c.value(valueStart, depth)
 		if c.members != nil && depth == 1 && i < len(c.data) {
-			*c.members = append(*c.members, Span{Start: int32(start), End: int32(keyEnd)}, Span{Start: int32(valueStart), End: int32(i)})
+			*c.members = append(*c.members, Span{Start: int32(start), End: int32(keyEnd)}, Span{Start: int32(valueStart), End: int32(max(i, valueStart))})
+		}
+		if i == failed {
+			return failed
 		}
 		switch i = skipSpace(c.data, i); c.at(i) {
 		case ',':
