@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -53,18 +53,7 @@ func readModule(path string, limit int64, last loadedFile[[]byte]) loadedFile[[]
 	if last.content != nil && last.path == path && last.version.equal(module.version) {
 		return last
 	}
-	if module.version.checkReadable() != nil || module.version.info.Size() > limit {
-		return module
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return module
-	}
-	defer func() { _ = file.Close() }()
-	content := make([]byte, module.version.info.Size())
-	if _, err := io.ReadFull(file, content); err == nil {
-		module.content = content
-	}
+	module.content, _ = modulefile.Read(path, limit)
 	if bytes.Equal(module.content, last.content) {
 		module.content = last.content // one copy is enough
 	}
