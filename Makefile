@@ -10,6 +10,10 @@ RELEASED := 2d368f9
 SPARED   := $(addprefix github.com/tetratelabs/wazero/internal/engine/wazevo/,ssa frontend backend/...)
 RACE     := -race $(SPARED:%=-gcflags=%=-race=false)
 
+# Most of a test run is compiling, which is quicker with fewer collections, and
+# without the vetting that make lint does anyway.
+GO_TEST  := GOGC=400 go test -vet=off
+
 in_each_module = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
 .PHONY: build guests test test-race test-integration apidiff soak fuzz fmt vet lint bench dist
@@ -24,17 +28,17 @@ guests:
 	set -e; for wat in $$(git ls-files "*.wat"); do wat2wasm --debug-names $$wat -o $${wat%.wat}.wasm; done
 
 test:
-	$(call in_each_module,go test $(TESTFLAGS) ./...)
+	$(call in_each_module,$(GO_TEST) $(TESTFLAGS) ./...)
 
 # The same tests under the race detector, which needs a C compiler.
 test-race:
-	$(call in_each_module,go test $(RACE) $(TESTFLAGS) ./...)
+	$(call in_each_module,$(GO_TEST) $(RACE) $(TESTFLAGS) ./...)
 
 # The tests that need other toolchains or a server, and then all tests on wasmtime.
 test-integration:
-	go test -tags integration -run '^TestIntegration' $(TESTFLAGS) $$(grep -rl --include '*_test.go' '^func TestIntegration' . | xargs -n 1 dirname | sort -u)
-	go test -tags integration,wasmtime $(TESTFLAGS) $$(scripts/engine-packages)
-	go test -tags integration,wasmtime -run Engine $(TESTFLAGS) ./cmd/wasmtool
+	$(GO_TEST) -tags integration -run '^TestIntegration' $(TESTFLAGS) $$(grep -rl --include '*_test.go' '^func TestIntegration' . | xargs -n 1 dirname | sort -u)
+	$(GO_TEST) -tags integration,wasmtime $(TESTFLAGS) $$(scripts/engine-packages)
+	$(GO_TEST) -tags integration,wasmtime -run Engine $(TESTFLAGS) ./cmd/wasmtool
 
 apidiff:
 	scripts/apidiff $(RELEASED)
