@@ -70,6 +70,7 @@ type Call struct {
 	Result
 
 	registry *Registry
+	admitted bool // it began before Close, which waits for it
 	// The arguments and the output, where a caller or a mock gave them as a map.
 	withMap, outputMap map[string]any
 	unencodable        error // why withMap has no JSON form
@@ -80,12 +81,12 @@ type Call struct {
 // run is the one path of every call: the steps, and then the tool.
 func (c *Call) run(ctx context.Context) error {
 	r := c.registry
+	// Close waits for the steps too, so that what they use can be closed after it.
+	if c.admitted = r.beginCall(); c.admitted {
+		defer r.endCall()
+	}
 	if len(r.steps) == 0 {
 		return c.runTool(ctx)
-	}
-	// Close waits for the steps too, so that what they use can be closed after it.
-	if r.beginCall() {
-		defer r.endCall()
 	}
 	// The steps get a copy, so that a call without them stays off the heap.
 	stepped := *c
@@ -104,20 +105,21 @@ func (c *Call) runTool(ctx context.Context) error {
 	return err
 }
 
-// withTool finds the tool and checks the arguments' form, and then runs use while
-// the registry stays open.
+// withTool finds the tool and checks the arguments' form, and then runs use.
 func (c *Call) withTool(use func(t *tool, operation string) error) error {
 	name, operation, err := ParseUses(c.Uses)
 	if err != nil {
 		return err
 	}
-	t, err := c.registry.acquire(name)
-	if err != nil {
-		return attribute(err, name, operation)
-	}
-	defer c.registry.endCall()
-	if err = c.checkInput(&t.limits); err == nil {
-		err = use(t, operation)
+	switch t := c.registry.tools[name]; {
+	case !c.admitted:
+		err = errClosed()
+	case t == nil:
+		err = unknownTool(name, c.registry.names)
+	default:
+		if err = c.checkInput(&t.limits); err == nil {
+			err = use(t, operation)
+		}
 	}
 	if err != nil {
 		return attribute(err, name, operation)

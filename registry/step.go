@@ -77,6 +77,9 @@ func (c *Call) runSteps(ctx context.Context, steps []Step) error {
 // checkAnswer is the step round the embedder's own. It holds an output that one
 // of them wrote to the rules for a tool's, on which the adapters rely.
 func checkAnswer(ctx context.Context, c *Call, next func(context.Context) error) (err error) {
+	if !c.admitted { // what the steps use may be closed by now
+		return c.runTool(ctx) // which refuses the call
+	}
 	c.withMap = nil // a step may change With, which a mock must then see
 	err = next(ctx)
 	c.outputMap = nil

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/wasmtool/wasmtool/abi"
@@ -140,5 +141,32 @@ func TestAStepsOwnAnswerIsChecked(t *testing.T) {
 func TestANilStepIsRefused(t *testing.T) {
 	if _, err := registry.New(registry.Options{Steps: []registry.Step{nil}}); err == nil || !strings.Contains(err.Error(), "nil") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestCloseLetsACallInAStepFinish(t *testing.T) {
+	var reg *registry.Registry
+	var closing sync.WaitGroup
+	reg = openStepped(t, registry.Options{}, func(ctx context.Context, _ *registry.Call, next next) error {
+		closing.Go(func() { _ = reg.Close() })
+		for err := error(nil); err == nil; { // until Close has begun
+			_, err = reg.Describe(ctx, "m")
+		}
+		return next(ctx)
+	})
+	if _, _, err := reg.CallJSON(t.Context(), "tool.t.run", nil); err != nil {
+		t.Errorf("a call that began before Close: %v", err)
+	}
+	closing.Wait()
+}
+
+func TestNoStepRunsAfterClose(t *testing.T) {
+	reg := openStepped(t, registry.Options{}, func(context.Context, *registry.Call, next) error {
+		t.Error("the step ran")
+		return nil
+	})
+	_ = reg.Close()
+	if _, _, err := reg.CallJSON(t.Context(), "tool.m.x", nil); !errors.Is(err, abi.Unavailable) {
+		t.Errorf("got %v, want unavailable", err)
 	}
 }
