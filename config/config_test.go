@@ -24,8 +24,9 @@ var _ registry.ToolExecutor = (*config.Host)(nil)
 
 const (
 	file = "wasmtool.yaml"
-	// patience is how long a test waits for what should take a few polls.
-	patience = time.Minute
+	// patience is how long a test waits for a reload. That may compile a built-in
+	// module, which takes minutes under the race detector on a busy machine.
+	patience = 5 * time.Minute
 )
 
 // save replaces a file in one step, so that the watcher never sees half of it.
