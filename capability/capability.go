@@ -45,6 +45,11 @@ type Call struct {
 	// MaxReply is the size in bytes past which a reply is refused, so that a
 	// function can stop reading early.
 	MaxReply int64
+	// Reserve has at least that many bytes count against the host's memory budget
+	// until the call ends, or fails with abi.Busy. A function that gathers a large
+	// reply calls it as that grows, on its own goroutine, and returns its error.
+	// It is nil in a zero Call.
+	Reserve func(bytes int64) error
 
 	work   int64
 	values map[any]any

@@ -17,25 +17,26 @@ func (p *pool) errNeverFits(bytes int64) error {
 	return abi.Errorf(abi.OutOfMemory, "the tool needs %s with its snapshot; the memory budget of all tools is %s", text.Size(bytes), text.Size(p.budget.Memory))
 }
 
-// admit counts a new instance of that many bytes, once there is room.
-func (p *pool) admit(ctx context.Context, i *instance, bytes int64) error {
-	if err := p.await(ctx, &i.tool.pooled, bytes, 1); err != nil {
-		return err
-	}
-	i.reserved = bytes
-	return nil
-}
+// smallMessage is the size up to which messages are not worth counting or delaying.
+const smallMessage = 64 << 10
 
-// await counts bytes, and new instances, once there is room.
-func (p *pool) await(ctx context.Context, tp *toolPool, bytes int64, instances int) error {
+// await calls try, with the lock held, each time that memory may have come free,
+// until it succeeds or fails, or the wait is over.
+func (p *pool) await(ctx context.Context, wait time.Duration, try func() (bool, error)) error {
 	var expired <-chan time.Time
 	for {
-		freed, err := p.reserveOrWatch(tp, bytes, instances)
-		if freed == nil {
+		p.mu.Lock()
+		done, err := try()
+		if !done && p.freed == nil {
+			p.freed = make(chan struct{})
+		}
+		freed := p.freed
+		p.unlock()
+		if done || err != nil {
 			return err
 		}
 		if expired == nil {
-			expired = time.After(p.budget.Wait)
+			expired = time.After(wait)
 		}
 		select {
 		case <-freed:
@@ -47,23 +48,92 @@ func (p *pool) await(ctx context.Context, tp *toolPool, bytes int64, instances i
 	}
 }
 
-// reserveOrWatch counts the bytes, or fails, or returns a channel to wait on.
-func (p *pool) reserveOrWatch(tp *toolPool, bytes int64, instances int) (<-chan struct{}, error) {
+// admit counts a new, active instance of that many bytes, once there is room.
+func (p *pool) admit(ctx context.Context, i *instance, bytes int64) error {
+	tp := &i.tool.pooled
+	return p.await(ctx, p.budget.Wait, func() (bool, error) {
+		tp.instances++
+		fits, err := p.reserveOrRefuse(tp, bytes)
+		if fits {
+			i.reserved, i.active = bytes, true
+			p.active++
+		} else {
+			tp.instances--
+		}
+		return fits, err
+	})
+}
+
+// admitSnapshot counts a new snapshot of that many bytes, once there is room.
+func (p *pool) admitSnapshot(ctx context.Context, tp *toolPool, bytes int64) error {
+	return p.await(ctx, p.budget.Wait, func() (bool, error) { return p.reserveOrRefuse(tp, bytes) })
+}
+
+// reserveOrRefuse is reserve, with an error if no wait could help.
+func (p *pool) reserveOrRefuse(tp *toolPool, bytes int64) (bool, error) {
+	fits := p.reserve(tp, bytes)
+	if !fits && tp.instances == 1 && tp.used+bytes > p.budget.Memory {
+		return false, p.errNeverFits(tp.used + bytes)
+	}
+	return fits, nil
+}
+
+// activate counts an idle or parked instance in full, if there is room.
+func (p *pool) activate(i *instance) bool {
+	if !i.active && p.reserve(&i.tool.pooled, i.shared) {
+		i.shared, i.active = 0, true
+		p.active++
+	}
+	return i.active
+}
+
+// deactivate stops counting the bytes that an active instance shares.
+func (p *pool) deactivate(i *instance, shared int64) {
+	if i.active {
+		i.shared, i.active = shared, false
+		p.active--
+		p.count(&i.tool.pooled, -shared)
+		p.wake()
+	}
+}
+
+// awaitActive is for an instance that take found no room for.
+func (p *pool) awaitActive(ctx context.Context, i *instance) error {
+	return p.await(ctx, p.budget.Wait, func() (bool, error) { return p.activate(i), nil })
+}
+
+func (p *pool) park(i *instance, shared int64) {
 	p.mu.Lock()
 	defer p.unlock()
-	tp.instances += instances
-	if p.reserve(tp, bytes) {
-		return nil, nil
+	p.deactivate(i, shared)
+}
+
+// resume waits for room for a parked instance. If no other is active, nothing may
+// ever come free, so it overdraws the budget by that one instance.
+func (p *pool) resume(ctx context.Context, i *instance, wait time.Duration) error {
+	return p.await(ctx, wait, func() (bool, error) {
+		if !p.activate(i) && p.active == 0 {
+			p.count(&i.tool.pooled, i.shared)
+			i.shared, i.active, p.active = 0, true, 1
+		}
+		return i.active, nil
+	})
+}
+
+// buffer counts more bytes for the messages of an instance's call. Like grow, it
+// does not wait. A call that has the budget to itself may overdraw it, so that a
+// small budget does not lower the limits on messages.
+func (p *pool) buffer(i *instance, bytes int64) error {
+	p.mu.Lock()
+	defer p.unlock()
+	if tp := &i.tool.pooled; !p.reserve(tp, bytes) {
+		if tp.instances > 1 || p.used-tp.used > p.budget.Memory/2 {
+			return p.errFull()
+		}
+		p.count(tp, bytes)
 	}
-	alone := tp.instances == 1
-	tp.instances -= instances
-	if alone && tp.used+bytes > p.budget.Memory {
-		return nil, p.errNeverFits(tp.used + bytes)
-	}
-	if p.freed == nil {
-		p.freed = make(chan struct{})
-	}
-	return p.freed, nil
+	i.buffered += bytes
+	return nil
 }
 
 // grow counts more bytes for a running instance. It does not wait, because
@@ -126,6 +196,13 @@ func (p *pool) evict() bool {
 		return false
 	}
 	return true
+}
+
+// evictAnyInstance drops the instance that has been idle longest, if there is one.
+func (p *pool) evictAnyInstance() bool {
+	p.mu.Lock()
+	defer p.unlock()
+	return slices.ContainsFunc(p.tools, func(tp *toolPool) bool { return len(tp.idle) > 0 }) && p.evict()
 }
 
 func (p *pool) evictInstance(tp *toolPool) {

@@ -111,6 +111,7 @@ func (i *instance) refuel(stack []uint64) error {
 		// Go would preempt this goroutine only after 10 ms, too long for a short
 		// call to wait behind each of many long ones.
 		if i.tool.runtime.scheduler.contended() {
+			i.unpin()
 			goruntime.Gosched()
 		}
 		g.checked = now()

@@ -73,6 +73,13 @@ func (i *instance) CallHost(function string, request []byte) (output []byte, fai
 	if err := i.checkDeadline(began); err != nil {
 		return nil, nil, err
 	}
+	if err := i.Buffer(int64(len(request))); err != nil {
+		return nil, nil, err
+	}
+	waits := waitsOnOthers(function)
+	if waits {
+		i.park()
+	}
 	output, work, err := i.dispatch(function, request)
 	if err != nil {
 		failure = hostFailure(function, err)
@@ -85,6 +92,14 @@ func (i *instance) CallHost(function string, request []byte) (output []byte, fai
 	}
 	if failure != nil && failure.Code == abi.Internal {
 		return nil, nil, failure
+	}
+	if err := i.Buffer(int64(len(request) + len(output))); err != nil {
+		return nil, nil, err
+	}
+	if waits {
+		if err := i.resume(); err != nil {
+			return nil, nil, err
+		}
 	}
 	return output, failure, i.Charge(work + int64(len(output)))
 }
@@ -120,7 +135,7 @@ func (i *instance) dispatch(name string, request []byte) (output []byte, work in
 	}
 	h := &i.run.hosts
 	if h.shared == nil {
-		h.shared = &capability.Call{Tool: spec.Name, MaxReply: spec.Limits.Message}
+		h.shared = &capability.Call{Tool: spec.Name, MaxReply: spec.Limits.Message, Reserve: i.Buffer}
 		h.ctx, h.cancel = context.WithDeadline(i.run.ctx, processStart.Add(i.run.deadline))
 	}
 	before := h.shared.Charged()

@@ -33,13 +33,19 @@ type instance struct {
 	// reserved is the bytes that count against the budget: the most that the memory
 	// and the extra have been together, and the program's overhead.
 	reserved int64
+	// shared is the part of reserved that is not counted while it is not active, and
+	// buffered what is counted for its call's messages. See pool.
+	shared, buffered int64
+	active           bool
+	mapped           bool // counted in Runtime.mapped
 	// extra is what the session holds on the host since the last reset.
 	extra int64
 	// tainted is set once the guest has changed what no reset restores.
 	tainted   bool
 	idleSince uint64
 
-	run run
+	ticket ticket // of the call in progress
+	run    run
 }
 
 // newInstance returns an instance whose memory has the given size and no content.
@@ -48,10 +54,9 @@ func (t *Tool) newInstance(ctx context.Context, world *wasi.World, size int64) (
 	if err := t.runtime.pool.admit(ctx, i, size+i.program.Overhead); err != nil {
 		return nil, err
 	}
-	var err error
-	if i.engine, err = t.compiled.module.Instantiate(i, t.spec.Limits.Memory); err != nil {
+	if err := t.instantiate(ctx, i); err != nil {
 		t.runtime.pool.discard(i)
-		return nil, abi.Errorf(abi.Internal, "the engine could not make an instance: %w", err)
+		return nil, err
 	}
 	i.process, i.session = world.NewProcess(i), t.linkage.convention.NewSession(i)
 	if !i.engine.Resize(int(size)) {
@@ -77,6 +82,9 @@ func (i *instance) close() {
 	if i.engine != nil {
 		i.engine.Close()
 	}
+	if i.mapped {
+		i.tool.runtime.mapped.Add(-1)
+	}
 }
 
 // startUp runs the start function and the convention's set-up, unless they have run.
@@ -98,6 +106,14 @@ func (i *instance) Memory() []byte { return i.engine.Memory() }
 
 // Invoke implements convention.Guest.
 func (i *instance) Invoke(export int, stack []uint64) error { return i.engine.Call(export, stack) }
+
+// Buffer implements convention.Guest.
+func (i *instance) Buffer(bytes int64) error {
+	if more := bytes - i.buffered; more > smallMessage {
+		return i.tool.runtime.pool.buffer(i, more)
+	}
+	return nil
+}
 
 // Import implements engine.Host.
 func (i *instance) Import(n int, stack []uint64) (err error) {

@@ -83,16 +83,26 @@ func (l *Limits) json() jsonscan.Limits {
 
 // Budget bounds all the tools of a Runtime together. A zero field takes its default.
 type Budget struct {
-	// Calls is how many run at once. Default 64.
+	// Calls is how many run at once. If it is zero, 64 compute at once, and up to
+	// 4,096 more can wait on HTTP, sleep or the embedder's own host functions.
 	Calls int
-	// Memory is the bytes of all instances and snapshots. Idle ones are evicted
-	// to stay within it. Default 2 GiB.
+	// Memory is the bytes of all instances, snapshots and messages in flight. Idle
+	// instances and snapshots are evicted to stay within it. Default 2 GiB.
 	Memory int64
 	// Queue is how many calls may wait; one more is busy. Default 1,024.
 	Queue int
 	// Wait is how long a call waits for its turn, and then for memory, before it
 	// is busy. Default 10 s.
 	Wait time.Duration
+}
+
+// maxParked is how many calls may wait without a slot. A Calls that was set counts
+// the waiting ones too.
+func (b Budget) maxParked() int {
+	if b.Calls != 0 {
+		return 0
+	}
+	return 4096
 }
 
 func (b Budget) withDefaults() Budget {

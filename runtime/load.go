@@ -39,6 +39,21 @@ type description struct {
 	operations map[string]bool
 }
 
+// maxLoads bounds the tools that read their module or start at once, so that a
+// large config takes neither every descriptor nor its guests' start-up time.
+const maxLoads = 16
+
+// inLoadSlot runs work once fewer than maxLoads others do.
+func (r *Runtime) inLoadSlot(ctx context.Context, work func() error) error {
+	select {
+	case r.loads <- struct{}{}:
+	case <-ctx.Done():
+		return errClosed()
+	}
+	defer func() { <-r.loads }()
+	return work()
+}
+
 // loading is one attempt to get a snapshot. It runs on a goroutine of its own,
 // since it belongs to no one of the callers that wait for it.
 type loading struct {
@@ -107,7 +122,7 @@ func (t *Tool) load(ctx context.Context, l *loading) (err error) {
 		err = t.compile(ctx, l)
 	}
 	if err == nil {
-		err = t.start(ctx)
+		err = t.runtime.inLoadSlot(ctx, func() error { return t.start(ctx) })
 	}
 	if failure, ok := errors.AsType[*abi.Error](err); ok && failure.Code != abi.Busy {
 		wrapped := *failure
@@ -122,11 +137,9 @@ func (t *Tool) load(ctx context.Context, l *loading) (err error) {
 
 func (t *Tool) compile(ctx context.Context, l *loading) (err error) {
 	if t.compiled == nil {
-		binary, digest, err := t.spec.binary()
-		if err != nil {
+		if err := t.runtime.inLoadSlot(ctx, t.acquireModule); err != nil {
 			return err
 		}
-		t.compiled = t.runtime.compiler.acquire(binary, digest)
 	}
 	for slow, done := t.compiled.slow, false; !done; {
 		select {
@@ -148,6 +161,14 @@ func (t *Tool) compile(ctx context.Context, l *loading) (err error) {
 	linkage, err := link(&t.compiled.program.Interface, &t.spec)
 	if err == nil {
 		t.linkage = linkage
+	}
+	return err
+}
+
+func (t *Tool) acquireModule() error {
+	binary, digest, err := t.spec.binary()
+	if err == nil {
+		t.compiled = t.runtime.compiler.acquire(binary, digest)
 	}
 	return err
 }
@@ -194,7 +215,7 @@ func (t *Tool) start(ctx context.Context) error {
 		t.described.Store(d)
 	}
 	reusable := i.reset()
-	t.runtime.pool.install(i, reusable)
+	t.runtime.pool.install(i, reusable, i.sharedBytes())
 	if reusable {
 		i = nil
 	}

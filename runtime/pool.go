@@ -9,14 +9,20 @@ import (
 // their memory, that of running instances too, against one budget. When room is
 // needed it evicts what is idle; budget.go has that part.
 //
+// An active instance, whose guest may write any page at any moment, counts in
+// full. One that is idle or parked counts without the pages that it still shares
+// with its snapshot.
+//
 // The methods that take no lock themselves expect the caller to hold it.
 type pool struct {
 	budget Budget
 
-	mu    sync.Mutex // guards these fields and every toolPool
-	tools []*toolPool
-	used  int64  // bytes counted against the budget
-	clock uint64 // orders the uses of instances and snapshots
+	mu           sync.Mutex // guards these fields and every toolPool
+	tools        []*toolPool
+	used         int64    // bytes counted against the budget
+	clock        uint64   // orders the uses of instances and snapshots
+	active       int      // instances that count in full
+	reservations toolPool // only its bytes are used
 	// freed, if anyone waits for memory, is closed when some may have come free.
 	freed chan struct{}
 	// toFree is run once the lock is, since unmapping is slow.
@@ -90,7 +96,7 @@ func (p *pool) hasSnapshot(tp *toolPool) bool {
 
 // install publishes a tool's snapshot and the instance that it came from at one
 // moment, so that no caller maps a second instance in between.
-func (p *pool) install(i *instance, reusable bool) {
+func (p *pool) install(i *instance, reusable bool, shared int64) {
 	p.mu.Lock()
 	defer p.unlock()
 	tp := &i.tool.pooled
@@ -98,12 +104,13 @@ func (p *pool) install(i *instance, reusable bool) {
 	i.snapshot.users++
 	tp.snapshot, tp.lastUse = i.snapshot, p.clock
 	if reusable {
+		p.deactivate(i, shared)
 		p.addIdle(i)
 	}
 }
 
 // take returns an idle instance, or else the snapshot with one more user, or
-// else nothing.
+// else nothing. The instance is active if there was room at once.
 func (p *pool) take(tp *toolPool) (i *instance, s *snapshot) {
 	p.mu.Lock()
 	defer p.unlock()
@@ -118,12 +125,19 @@ func (p *pool) take(tp *toolPool) (i *instance, s *snapshot) {
 		s = tp.snapshot
 		s.users++
 	}
+	if i != nil {
+		p.activate(i)
+	}
 	return i, s
 }
 
-func (p *pool) put(i *instance, keepsState bool) {
+// put takes back an instance that shares that many bytes with its snapshot.
+func (p *pool) put(i *instance, keepsState bool, shared int64) {
 	p.mu.Lock()
 	defer p.unlock()
+	p.deactivate(i, shared)
+	p.count(&i.tool.pooled, -i.buffered)
+	i.buffered = 0
 	if keepsState {
 		i.tool.pooled.stateful = i
 		return
@@ -155,7 +169,8 @@ func (p *pool) releaseSnapshot(tp *toolPool, s *snapshot) {
 func (p *pool) drop(i *instance) {
 	tp := &i.tool.pooled
 	tp.instances--
-	p.count(tp, -i.reserved)
+	p.deactivate(i, 0)
+	p.count(tp, -(i.reserved - i.shared + i.buffered))
 	p.toFree = append(p.toFree, i.close)
 	p.unref(tp, i.snapshot)
 }

@@ -24,9 +24,11 @@ type run struct {
 	deadline time.Duration
 	// granted is false while the guest starts or describes itself.
 	granted bool
-	fuel    fuelGauge
-	hosts   hostCalls
-	logs    callLogs
+	// scheduled is set in a call, which has a ticket, and not during a load.
+	scheduled bool
+	fuel      fuelGauge
+	hosts     hostCalls
+	logs      callLogs
 	// refusedGrowth says what the guest was last refused, if it asked for too much memory.
 	refusedGrowth string
 }
@@ -61,6 +63,7 @@ func (i *instance) withoutGrants(code func() error) (err error) {
 
 func (i *instance) call(ctx context.Context, request *Request) (result Result, err error) {
 	began := i.begin(ctx, request.OnEvent)
+	i.run.scheduled = true
 	defer func() { i.run = run{} }()
 	err = abi.Internal // for host functions to hear, should the goroutine exit
 	defer func() {
@@ -107,17 +110,6 @@ func (i *instance) call(ctx context.Context, request *Request) (result Result, e
 func (i *instance) Redirect(stdin []byte, stdout io.Writer) {
 	i.process.Begin(stdin, i.run.granted)
 	i.run.logs.stdout = stdout
-}
-
-// Sleep implements wasi.Guest.
-func (i *instance) Sleep(d time.Duration) error {
-	timer := time.NewTimer(min(d, i.run.deadline-now()))
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-i.run.ctx.Done():
-	}
-	return i.checkDeadline(now())
 }
 
 func (i *instance) checkDeadline(at time.Duration) error {

@@ -21,6 +21,7 @@ package runtime
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
 	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
@@ -51,6 +52,8 @@ type Runtime struct {
 	scheduler *scheduler
 	pool      *pool
 	portable  bool
+	loads     chan struct{} // a semaphore of maxLoads
+	mapped    atomic.Int64  // instances made under a limit on address space
 
 	mu     sync.Mutex
 	tools  map[*Tool]struct{}
@@ -68,8 +71,9 @@ func New(config Config) (*Runtime, error) {
 	}
 	return &Runtime{
 		compiler:  newCompiler(config.Engine, cache.At(config.CacheDir)),
-		scheduler: &scheduler{budget: budget},
+		scheduler: &scheduler{budget: budget, maxParked: config.Budget.maxParked()},
 		pool:      &pool{budget: budget},
+		loads:     make(chan struct{}, maxLoads),
 		portable:  config.PortableReset,
 		tools:     map[*Tool]struct{}{},
 	}, nil

@@ -14,13 +14,18 @@ import (
 // waiting tool with the fewest calls running, and some slots are kept for tools
 // with none. A tool whose calls all spin therefore cannot make the others wait
 // out its time limit.
+//
+// Unless the host set Budget.Calls, a call that waits for another system parks: it
+// gives up its slot, and gets one back ahead of its tool's new calls.
 type scheduler struct {
-	budget Budget
+	budget    Budget
+	maxParked int
 
 	mu               sync.Mutex // guards these fields and every toolQueue
 	queues           []*toolQueue
-	idle             int // queues with no call running
-	running, waiting int
+	idle             int    // queues with no call running
+	running, waiting int    // calls that have a slot, and new calls that wait for one
+	parked, resuming int    // calls that gave theirs up, and those of them that want it back
 	admitted         uint64 // counts admissions, to break ties between tools
 }
 
@@ -29,8 +34,15 @@ type scheduler struct {
 type toolQueue struct {
 	serial       bool // one call at a time, as a stateful tool needs
 	running      int
+	resumers     []*waiter // parked calls that want a slot
 	waiters      []*waiter // first come, first served
 	lastAdmitted uint64
+}
+
+// ticket is one admitted call's claim on a slot.
+type ticket struct {
+	queue  *toolQueue
+	parked bool
 }
 
 // waiter is a queued call. It gets exactly one result: nil when it has a slot,
@@ -56,13 +68,14 @@ func (s *scheduler) remove(q *toolQueue) {
 func (s *scheduler) load() (running, waiting int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.running, s.waiting
+	return s.running + s.parked, s.waiting
 }
 
 // contended reports whether another call could use the processor.
 func (s *scheduler) contended() bool {
-	running, _ := s.load()
-	return running > 1
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running > 1
 }
 
 // hasRoom lets a tool run a further call only if that leaves slots for the tools
@@ -99,7 +112,7 @@ func (s *scheduler) enter(ctx context.Context, q *toolQueue) error {
 		err = contextFailure(ctx)
 	}
 	if !s.withdraw(q, w) && <-w.result == nil {
-		s.leave(q)
+		s.leave(ticket{queue: q})
 	}
 	return err
 }
@@ -108,7 +121,7 @@ func (s *scheduler) enter(ctx context.Context, q *toolQueue) error {
 func (s *scheduler) join(q *toolQueue) (*waiter, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(q.waiters) == 0 && s.hasRoom(q) {
+	if len(q.waiters)+len(q.resumers) == 0 && s.hasRoom(q) {
 		s.admit(q)
 		return nil, nil
 	}
@@ -145,9 +158,18 @@ func (s *scheduler) withdraw(q *toolQueue, w *waiter) bool {
 	return position >= 0
 }
 
-func (s *scheduler) leave(q *toolQueue) {
+// leave ends a call, parked or not.
+func (s *scheduler) leave(t ticket) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if t.parked {
+		s.parked--
+	} else {
+		s.vacate(t.queue)
+	}
+}
+
+func (s *scheduler) vacate(q *toolQueue) {
 	s.running--
 	if q.running--; q.running == 0 {
 		s.idle++
@@ -155,12 +177,62 @@ func (s *scheduler) leave(q *toolQueue) {
 	s.dispatch()
 }
 
+// park gives up a call's slot, if the budget allows. A stateful tool keeps it,
+// since no other call may have its instance.
+func (s *scheduler) park(t *ticket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.parked < s.maxParked && !t.queue.serial {
+		t.parked = true
+		s.parked++
+		s.vacate(t.queue)
+	}
+}
+
+// resume waits for a parked call's slot. If it fails, the call stays parked.
+func (s *scheduler) resume(ctx context.Context, t *ticket, deadline time.Duration) (err error) {
+	if !t.parked {
+		return nil
+	}
+	q, w := t.queue, &waiter{result: make(chan error, 1)}
+	s.mu.Lock()
+	q.resumers = append(q.resumers, w)
+	s.resuming++
+	s.dispatch()
+	s.mu.Unlock()
+	if len(w.result) == 0 {
+		timer := time.NewTimer(deadline - now())
+		defer timer.Stop()
+		select {
+		case <-w.result:
+		case <-timer.C:
+			err = context.DeadlineExceeded
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	t.parked = err != nil && s.withdrawResumer(q, w)
+	return err
+}
+
+// withdrawResumer reports false if the call has already got its slot back.
+func (s *scheduler) withdrawResumer(q *toolQueue, w *waiter) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	position := slices.Index(q.resumers, w)
+	if position >= 0 {
+		q.resumers = slices.Delete(q.resumers, position, position+1)
+		s.resuming--
+	}
+	return position >= 0
+}
+
 // dispatch admits waiting calls while there are slots.
 func (s *scheduler) dispatch() {
-	for s.waiting > 0 {
+	for s.waiting+s.resuming > 0 {
 		var next *toolQueue
 		for _, q := range s.queues {
-			if len(q.waiters) > 0 && s.hasRoom(q) && (next == nil || q.comesBefore(next)) {
+			if len(q.waiters)+len(q.resumers) > 0 && s.hasRoom(q) && (next == nil || q.comesBefore(next)) {
 				next = q
 			}
 		}
@@ -168,7 +240,13 @@ func (s *scheduler) dispatch() {
 			return
 		}
 		s.admit(next)
-		s.answer(next, 0, nil)
+		if len(next.resumers) == 0 {
+			s.answer(next, 0, nil)
+			continue
+		}
+		next.resumers[0].result <- nil
+		next.resumers = slices.Delete(next.resumers, 0, 1)
+		s.parked, s.resuming = s.parked-1, s.resuming-1
 	}
 }
 

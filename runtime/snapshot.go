@@ -41,7 +41,7 @@ func (i *instance) capture(ctx context.Context) error {
 		s.globals = append(s.globals, words)
 	}
 	t := i.tool
-	if err := t.runtime.pool.await(ctx, &t.pooled, int64(len(i.Memory()))+s.extra, 0); err != nil {
+	if err := t.runtime.pool.admitSnapshot(ctx, &t.pooled, int64(len(i.Memory()))+s.extra); err != nil {
 		return err
 	}
 	s.image, i.snapshot = memory.Capture(i.Memory(), t.runtime.portable), s
@@ -88,6 +88,16 @@ func (i *instance) reset() bool {
 	}
 	i.resetter.Reset()
 	return i.restore() == nil
+}
+
+// sharedBytes is how much of the memory is still the snapshot's own pages.
+func (i *instance) sharedBytes() int64 { return int64(i.resetter.Shared()) }
+
+// unpin lets the call's goroutine leave its thread, before it waits or yields.
+func (i *instance) unpin() {
+	if i.resetter != nil {
+		i.resetter.Unpin()
+	}
 }
 
 // restore sets all but the memory from the snapshot.

@@ -126,7 +126,8 @@ func (t *Tool) call(ctx context.Context, request *Request) (_ Result, err error)
 	if err := t.runtime.scheduler.enter(ctx, &t.queue); err != nil {
 		return Result{}, err
 	}
-	defer t.runtime.scheduler.leave(&t.queue)
+	held := ticket{queue: &t.queue}
+	defer func() { t.runtime.scheduler.leave(held) }()
 	i, err := t.checkOut(ctx, request.OnEvent)
 	if err != nil {
 		return Result{}, err
@@ -134,7 +135,13 @@ func (t *Tool) call(ctx context.Context, request *Request) (_ Result, err error)
 	// Unless the call returns, as when the caller's own code exits the
 	// goroutine, the instance is in no known state.
 	outcome := abi.Internal
-	defer func() { t.checkIn(i, outcome) }()
+	defer func() {
+		held = i.ticket
+		t.checkIn(i, outcome)
+	}()
+	if i.ticket = held; !t.spec.Stateful {
+		i.resetter.Pin()
+	}
 	result, err := i.call(ctx, request)
 	if code := abi.CodeOf(err); err == nil || code != "" {
 		outcome = code
@@ -170,7 +177,13 @@ func (t *Tool) checkOut(ctx context.Context, onEvent func(Event)) (*instance, er
 	for {
 		idle, from := t.runtime.pool.take(&t.pooled)
 		switch {
+		case idle != nil && idle.active:
+			return idle, nil
 		case idle != nil:
+			if err := t.runtime.pool.awaitActive(ctx, idle); err != nil {
+				t.runtime.pool.put(idle, t.spec.Stateful, 0)
+				return nil, err
+			}
 			return idle, nil
 		case from != nil:
 			return t.clone(ctx, from)
@@ -190,10 +203,11 @@ func (t *Tool) checkOut(ctx context.Context, onEvent func(Event)) (*instance, er
 func (t *Tool) checkIn(i *instance, outcome abi.Code) {
 	switch {
 	case t.spec.Stateful && outcome == "":
-		t.runtime.pool.put(i, keepsState)
+		t.runtime.pool.put(i, keepsState, 0)
 	case outcome != abi.Internal && i.reset():
-		t.runtime.pool.put(i, pristine)
+		t.runtime.pool.put(i, pristine, i.sharedBytes())
 	default:
+		i.unpin()
 		t.runtime.pool.discard(i)
 	}
 }

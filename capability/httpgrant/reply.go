@@ -2,8 +2,10 @@ package httpgrant
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -59,8 +61,11 @@ func (g *Grant) readBody(ctx context.Context, call *capability.Call, req *reques
 	var body bytes.Buffer
 	if res.ContentLength <= limit {
 		body.Grow(int(min(max(res.ContentLength, 0), 1<<20)) + bytes.MinRead)
-		_, err := body.ReadFrom(io.LimitReader(res.Body, max(limit, limit+1)))
+		_, err := body.ReadFrom(io.LimitReader(&budgetedBody{Reader: res.Body, call: call}, max(limit, limit+1)))
 		call.Charge(int64(body.Len()))
+		if errors.Is(err, abi.Busy) {
+			return nil, err
+		}
 		if err != nil {
 			return nil, g.failure(ctx, req, err)
 		}
@@ -69,6 +74,25 @@ func (g *Grant) readBody(ctx context.Context, call *capability.Call, req *reques
 		return nil, abi.Errorf(abi.TooLarge, "the response to %s is over the limit of %s; ask for less, or raise %s in the config", req, text.Size(limit), setting)
 	}
 	return body.Bytes(), nil
+}
+
+// budgetedBody counts a body against the host's memory budget as it arrives, since
+// thousands of calls may be reading at once.
+type budgetedBody struct {
+	io.Reader
+	call *capability.Call
+	read int64
+}
+
+// bodyCopies is about how many times its size a body takes until it is a reply.
+const bodyCopies = 4
+
+func (b *budgetedBody) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	if b.read += int64(n); b.call.Reserve != nil {
+		err = cmp.Or(b.call.Reserve(bodyCopies*b.read), err)
+	}
+	return n, err
 }
 
 func (g *Grant) redactBody(ctx context.Context, req *request, res *http.Response, body []byte) ([]byte, error) {

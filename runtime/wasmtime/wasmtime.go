@@ -51,6 +51,9 @@ func newNativeEngine() *wasmtime.Engine {
 
 func (*adapter) Name() string { return "wasmtime" }
 
+// AddressSpace is all that a 32-bit index can reach, with guard regions round it.
+func (*adapter) AddressSpace() int64 { return 4<<30 + 64<<20 }
+
 func (a *adapter) Compile(source engine.Source) (_ engine.Module, native []byte, err error) {
 	m := &module{engine: a.native(), imports: source.Imports}
 	if source.Native != nil {

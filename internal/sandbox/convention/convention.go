@@ -28,6 +28,9 @@ type Guest interface {
 	// Hold counts bytes that the host keeps for the guest against its memory
 	// limit, until the next reset, and reports whether they fit.
 	Hold(bytes int64) (bool, error)
+	// Buffer has at least that many bytes count against the memory budget until the
+	// call ends. Call it before allocating a message whose size the guest chose.
+	Buffer(bytes int64) error
 	// CallHost runs a host function if it was granted. It returns the output or
 	// the failure that the guest should see.
 	CallHost(function string, request []byte) (output []byte, failure *abi.Error, err error)

@@ -166,6 +166,9 @@ func (s *nativeSession) respond(pointer, length uint64) error {
 	case s.calling && int64(len(response)-len(`{"output":}`)) > s.MaxOutput:
 		return abi.Errorf(abi.TooLarge, "the tool's response is %s; the output limit is %s", text.SizeOver(int64(length), s.MaxOutput), text.Size(s.MaxOutput))
 	}
+	if err := s.guest.Buffer(int64(length)); err != nil {
+		return err
+	}
 	s.response = append([]byte{}, response...)
 	return s.guest.Charge(int64(length))
 }

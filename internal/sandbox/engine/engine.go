@@ -40,6 +40,10 @@ type Engine interface {
 	Compile(source Source) (module Module, native []byte, err error)
 }
 
+// AddressSpaceUser is an Engine whose instances each reserve a fixed amount of
+// address space. Those of any other reserve their maximum memory.
+type AddressSpaceUser interface{ AddressSpace() int64 }
+
 // Source is a rewritten module, as an Engine takes it. The engine only reads it.
 type Source struct {
 	Binary []byte

@@ -27,6 +27,16 @@ type Image interface {
 type Resetter interface {
 	// Reset makes the memory equal to the image, byte for byte.
 	Reset()
+	// Pin keeps the calling goroutine on its thread, which can make the next Reset
+	// cheaper. Nothing may have written the memory since the last Reset. Until the
+	// same goroutine calls Reset or Unpin, it alone may write the memory.
+	Pin()
+	// Unpin gives that up, so that the goroutine can wait or yield cheaply. It is
+	// safe to call at any time.
+	Unpin()
+	// Shared returns how many bytes of the memory are still the image's own pages,
+	// and so cost nothing. It is right just after Reset or Unpin.
+	Shared() int
 }
 
 // maxComparedSize is the size up to which comparing a whole memory is faster than
@@ -71,6 +81,10 @@ type comparingResetter struct {
 	memory []byte
 	image  portableImage
 }
+
+func (*comparingResetter) Pin()        {}
+func (*comparingResetter) Unpin()      {}
+func (*comparingResetter) Shared() int { return 0 }
 
 // Reset compares before it copies, so that untouched pages stay unallocated.
 func (c *comparingResetter) Reset() {

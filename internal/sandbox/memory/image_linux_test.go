@@ -38,20 +38,57 @@ func TestPagesThatWereSwappedOrWrittenByTheKernelAreReset(t *testing.T) {
 	}
 }
 
-func TestOneLargeCallDoesNotSlowAllLaterOnes(t *testing.T) {
-	image := Capture(newMemory(t, 16*wasmPage), false)
-	defer image.Close()
-	memory, resetter := attached(t, image)
-	for at := range memory {
-		memory[at] = 1
+func TestOneLargeCallDoesNotSlowLaterOnes(t *testing.T) {
+	// The first size is pruned by the next call, and the second dropped at once.
+	for _, size := range []int{16 * wasmPage, 2 * maxCopiedGrowth} {
+		image := Capture(newMemory(t, size), false)
+		defer image.Close()
+		memory, resetter := attached(t, image)
+		tracked, ok := resetter.(*trackingResetter)
+		if ok != TracksPages() {
+			t.Errorf("got a %T", resetter)
+		}
+		for round := 0; ok && round < 3; round++ {
+			for at := 0; at < size; at += chunkSize {
+				memory[at] = 1
+			}
+			resetter.Reset()
+			for call := range 10 {
+				resetter.Pin()
+				memory[0] = 1
+				resetter.Reset()
+				if kept := tracked.privateBytes(); kept != os.Getpagesize() || resetter.Shared() != size-kept {
+					t.Fatalf("size %d, round %d: call %d still copies %d bytes", size, round, call, kept)
+				}
+			}
+		}
 	}
-	for range pruneEvery + 1 {
-		memory[0] = 1
-		resetter.Reset()
+}
+
+func TestImagesShareOneDescriptorAndGiveTheirMemoryBack(t *testing.T) {
+	content := newMemory(t, 4*wasmPage)
+	content[0] = 1
+	Capture(content, false).Close() // opens the file
+	usage := func() (descriptors int, blocks int64) {
+		open, err := os.ReadDir("/proc/self/fd")
+		var stat unix.Stat_t
+		if err != nil || (TracksPages() && unix.Fstat(snapshotFile.fd, &stat) != nil) {
+			t.Fatal(err)
+		}
+		return len(open), stat.Blocks
 	}
-	if tracked, ok := resetter.(*trackingResetter); ok != TracksPages() {
-		t.Errorf("got a %T", resetter)
-	} else if ok && (len(tracked.private) != 1 || tracked.private[0] != span{0, os.Getpagesize()}) {
-		t.Errorf("it still copies %v", tracked.private)
+	descriptors, blocks := usage()
+	var images []Image
+	for range 100 {
+		images = append(images, Capture(content, false))
+	}
+	if now, _ := usage(); now != descriptors {
+		t.Errorf("%d descriptors became %d", descriptors, now)
+	}
+	for _, image := range images {
+		image.Close()
+	}
+	if _, now := usage(); now != blocks {
+		t.Errorf("%d blocks became %d", blocks, now)
 	}
 }

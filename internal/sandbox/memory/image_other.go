@@ -11,3 +11,9 @@ func captureShared([]byte) (Image, error) { return nil, errors.ErrUnsupported }
 
 // ExpectUse is a hint that only Linux takes.
 func ExpectUse([]byte, int) {}
+
+// AddressSpaceIsLimited is false, since only Linux enforces ulimit -v.
+func AddressSpaceIsLimited() bool { return false }
+
+// AddressSpaceLeft is of use only under such a limit.
+func AddressSpaceLeft() int64 { return 0 }

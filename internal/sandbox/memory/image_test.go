@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"sync"
 	"testing"
 )
 
@@ -68,7 +69,17 @@ func TestMemoryAfterAResetEqualsTheSnapshot(t *testing.T) {
 				memory, resetter := attached(t, image)
 				bystander, _ := attached(t, image)
 				for round := range 300 {
+					if round%7 != 0 {
+						resetter.Pin()
+					}
 					scribble(random, memory)
+					if round%5 == 0 { // as a call does that waits, and goes on on another thread
+						resetter.Unpin()
+						resetter.Shared()
+						var elsewhere sync.WaitGroup
+						elsewhere.Go(func() { scribble(random, memory) })
+						elsewhere.Wait()
+					}
 					resetter.Reset()
 					if !bytes.Equal(memory, want) {
 						t.Fatalf("seed %d, round %d: the memory differs from the snapshot", seed, round)

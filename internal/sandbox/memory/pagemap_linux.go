@@ -3,6 +3,7 @@ package memory
 import (
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"unsafe"
@@ -74,14 +75,14 @@ func scanPrivate(memory []byte, found []span) ([]span, error) {
 	return found, nil
 }
 
-// faultCount is the number of page faults that the process has had, plus one.
+// faultCount is the number of page faults that this thread has had, plus one.
 type faultCount uint64
 
 const unknownFaults faultCount = 0
 
 func countFaults() faultCount {
 	var usage unix.Rusage
-	if unix.Getrusage(unix.RUSAGE_SELF, &usage) != nil {
+	if unix.Getrusage(unix.RUSAGE_THREAD, &usage) != nil {
 		return unknownFaults
 	}
 	return faultCount(usage.Minflt) + faultCount(usage.Majflt) + 1
@@ -110,6 +111,8 @@ var tracksPages = sync.OnceValue(func() bool {
 	if _, err := image.Attach(memory); err != nil {
 		return false
 	}
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	before := countFaults()
 	memory[page] = memory[0] + 1
 	counted := countFaults() > before
