@@ -26,6 +26,7 @@ type testCommand struct {
 	pattern, engine string
 	verbose         bool
 	passed, failed  int
+	coldStarts      casefile.ColdStartFinder
 }
 
 // suite is a case file, with only the cases that are to run.
@@ -165,8 +166,22 @@ func (c *testCommand) runSuite(ctx context.Context, base *registry.Registry, s s
 		if err := c.ui.flush(); err != nil {
 			return err
 		}
+		c.coldStarts.Note(runner, one, outcome)
 	}
+	c.adviseWarmUp(s.path, c.coldStarts.Find(ctx, runner))
 	return nil
+}
+
+// adviseWarmUp writes to standard error, since it is no verdict.
+func (c *testCommand) adviseWarmUp(path string, found []casefile.ColdStart) {
+	for _, cold := range found {
+		c.ui.say(fmt.Sprintf("wasmtool: %s: %q takes %d fuel, but only %d in an instance that has run before", path, cold.Case, cold.Fuel, cold.WarmFuel))
+	}
+	if len(found) > 0 {
+		c.ui.say(`wasmtool: every call starts afresh, so what the tool sets up on first use is set up in each one.
+Run that code once on a sample, in a warm-up hook: tool.WarmUp in Go, Tool::warm_up in Rust,
+wt_warm_up in C, warmUp in AssemblyScript. In any other module, run it at start-up.`)
+	}
 }
 
 func (c *testCommand) print(path string, one casefile.Case, outcome casefile.Outcome) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
@@ -20,6 +21,9 @@ type Outcome struct {
 	Fuel        int64
 	// Logs are the tool's, each line after its level.
 	Logs []string
+
+	answered bool // the call gave an output
+	took     time.Duration
 }
 
 // Runner runs one file's cases, one at a time. It calls through a registry, so a
@@ -30,14 +34,14 @@ type Runner struct {
 	catalog    catalog.Reader
 	functions  capability.Set
 	operations []string
-	host       cannedHost
+	host       *cannedHost
 }
 
 // Start loads the Module, for the cases to run against, with the engine and the
 // compile cache of base. An error is an *abi.Error.
 func (f *File) Start(ctx context.Context, base *registry.Registry) (*Runner, error) {
-	r := &Runner{spec: f.spec}
-	r.spec.ModuleFile, r.functions = f.Module, cannedFunctions(f.Cases, &r.host)
+	r := &Runner{spec: f.spec, host: &cannedHost{}}
+	r.spec.ModuleFile, r.functions = f.Module, cannedFunctions(f.Cases, r.host)
 	r.catalog = grant(&r.spec, r.functions)
 	var err error
 	if r.registry, err = r.derive(base, r.spec); err != nil {
@@ -63,7 +67,8 @@ func (r *Runner) Close() { _ = r.registry.Close() } // it has no files to fail o
 
 // Run runs one case of the file.
 func (r *Runner) Run(ctx context.Context, c Case) (outcome Outcome) {
-	r.host = cannedHost{waiting: slices.Clone(c.replies), mayDeny: c.expects(abi.Denied)}
+	began := time.Now()
+	*r.host = cannedHost{waiting: slices.Clone(c.replies), mayDeny: c.expects(abi.Denied)}
 	result, err := r.call(ctx, &c, func(e registry.Event) {
 		switch {
 		case e.Kind == registry.EventLog:
@@ -73,6 +78,7 @@ func (r *Runner) Run(ctx context.Context, c Case) (outcome Outcome) {
 		}
 	})
 	outcome.Fuel, outcome.Differences = result.Meta.Fuel, append(r.host.differences(), c.judge(&result, err)...)
+	outcome.answered, outcome.took = err == nil, time.Since(began)
 	return outcome
 }
 
