@@ -1,7 +1,7 @@
 // The module's side of the ABI. asconfig.json makes this file an entry.
 import { readPending } from "./call";
 import { toUTF8 } from "./text";
-import { answer, manifest } from "./tool";
+import { answer, manifest, runWarmUps } from "./tool";
 
 // @ts-ignore: decorator
 @external("wasmtool_v1", "respond")
@@ -12,8 +12,9 @@ function respond(response: string): void {
   importRespond(changetype<usize>(bytes), bytes.byteLength);
 }
 
-// Every call would otherwise collect the garbage of start-up again.
 export function wasmtool_warm(): void {
+  runWarmUps();
+  // Every call would otherwise collect the garbage of start-up again.
   __collect();
 }
 

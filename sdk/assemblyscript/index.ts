@@ -10,5 +10,5 @@ export { Call, Failure, Level } from "./call";
 export { Content } from "./content";
 export { parse } from "./parse";
 export { env, now, randomBytes } from "./system";
-export { describe, handle, handleRaw, Operation } from "./tool";
+export { describe, handle, handleRaw, Operation, warmUp } from "./tool";
 export { catalog, http, kv };

@@ -39,9 +39,11 @@ function answer(host, name, request) {
   }
 }
 
-function run(module, pending, host) {
+function run(module, message, host) {
+  let pending = Buffer.alloc(0);
   let response;
   let stderr = "";
+  let started = false;
   const requests = [];
   const bytes = (at, size) => Buffer.from(exports.memory.buffer, at, size);
   const own = {
@@ -52,8 +54,8 @@ function run(module, pending, host) {
     if (from !== "wasmtool_v1") continue;
     own[name] ??= (at, size) => {
       const request = decode(bytes(at, size));
-      requests.push({ name, request });
-      pending = encode(answer(host, name, request));
+      if (started) requests.push({ name, request });
+      pending = encode(answer(started ? host : {}, name, request));
       return pending.length;
     };
   }
@@ -71,6 +73,9 @@ function run(module, pending, host) {
   const { exports } = new WebAssembly.Instance(module, { wasmtool_v1: own, wasi_snapshot_preview1: wasi });
   try {
     exports._initialize();
+    exports.wasmtool_warm?.();
+    started = true;
+    pending = message;
     exports.wasmtool_call(pending.length);
   } catch (cause) {
     throw cause instanceof WebAssembly.RuntimeError ? new Error(`the tool trapped: ${stderr}`, { cause }) : cause;

@@ -96,6 +96,20 @@ export function handleRaw(
   return register(new RawOperation(name, description, handler));
 }
 
+const warmUps: Array<(call: Call) => void> = [];
+
+/**
+ * Registers a function that runs once, after all top-level code and before the snapshot. What a library sets up on
+ * first use is otherwise set up in every call. Host functions answer it with `denied`.
+ */
+export function warmUp(warm: (call: Call) => void): void {
+  warmUps.push(warm);
+}
+
+export function runWarmUps(): void {
+  for (let i = 0; i < warmUps.length; i++) warmUps[i](new Call());
+}
+
 function register(operation: Operation): Operation {
   operations.push(operation);
   return operation;

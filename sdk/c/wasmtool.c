@@ -722,18 +722,33 @@ const char *wt_url_escape(const char *text) {
 
 // Calls
 
+static struct warm_up {
+  void (*run)(void);
+  struct warm_up *next;
+} *warm_ups, **warm_ups_end = &warm_ups;
+
+static bool is_set_up;
+
+void wt_warm_up(void (*warm)(void)) {
+  if (!warm_ups_end) wt_panic("call wt_warm_up from set_up");
+  *warm_ups_end = wt_alloc(sizeof **warm_ups_end);
+  (*warm_ups_end)->run = warm;
+  warm_ups_end = &(*warm_ups_end)->next;
+}
+
 // Sets the tool up, the first time, and forgets the last call.
 static void begin(void) {
-  static bool is_set_up;
   if (!is_set_up) {
-    is_set_up = true;
 #ifdef __wasm__
     setvbuf(stdout, NULL, _IOLBF, 0); // a trap would lose the lines in the buffer
 #endif
     if (wt_this_tool.set_up) wt_this_tool.set_up();
-    fflush(NULL);
     arena_kept = arena_used;
     blocks_kept = blocks;
+    warm_ups_end = NULL;
+    for (const struct warm_up *warm = warm_ups; warm; warm = warm->next) warm->run();
+    fflush(NULL);
+    is_set_up = true;
   }
   release_call();
   content = (wt_writer){0};
@@ -876,7 +891,7 @@ wt_error wt_internal_ask(const char *function, wt_json request, wt_json *reply) 
   const char *text = "{}";
   wt_error error = NULL;
   request = parse_object("the request to a host function", request.text, request.size);
-  if (wt_test_host)
+  if (wt_test_host && is_set_up)
     error = wt_test_host(function, request, &text);
   else if (strcmp(function, "log.write") != 0 && strcmp(function, "progress.report") != 0)
     error = wt_fail("denied", "there is no %s; set wt_test_host to answer it", function);

@@ -119,6 +119,12 @@ typedef struct {
 
 extern const wt_tool wt_this_tool;
 
+// Registers a function that runs once, after set_up and before the snapshot. Call
+// it from set_up. What a library sets up on first use is otherwise set up in every
+// call. The function runs as a handler does, so the pointers that the SDK gives it
+// are valid only until it returns. Host functions answer it with "denied".
+void wt_warm_up(void (*warm)(void));
+
 // Logs, progress and content. None needs a grant.
 
 typedef enum { WT_DEBUG, WT_INFO, WT_WARN, WT_ERROR } wt_level;

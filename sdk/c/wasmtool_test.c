@@ -100,7 +100,19 @@ static void test_text(void) {
 
 static const char *kept;
 
-static void set_up(void) { kept = wt_format("from %s", "set-up"); }
+static int denied_warm_ups;
+
+static void warm(void) {
+  wt_json value;
+  wt_error error = wt_kv_get("k", &value);
+  denied_warm_ups += kept && error && !strcmp(error->code, "denied");
+}
+
+static void set_up(void) {
+  wt_warm_up(warm);
+  wt_warm_up(warm);
+  kept = wt_format("from %s", "set-up");
+}
 
 static wt_error recall(wt_json arguments, wt_writer *output) {
   wt_json value;
@@ -135,6 +147,7 @@ static void test_calls(void) {
 
 int main(void) {
   test_calls();
+  CHECK(denied_warm_ups == 2, "each warm-up runs once, after set_up, with nothing granted");
   test_checking();
   test_integers();
   test_text();

@@ -48,11 +48,7 @@ func exportCall(size uint32) {
 //go:wasmexport wasmtool_warm
 func exportWarm() {
 	growStack(0)
-	for _, op := range operations {
-		if op.warm != nil {
-			op.warm()
-		}
-	}
+	warmUp()
 }
 
 // growStack leaves the goroutine that runs the exports with a 64 KiB stack.

@@ -3,6 +3,7 @@
 package tool
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/wasmtool/wasmtool/sdk/go/internal/testhook"
@@ -15,7 +16,9 @@ var importLogWrite, importProgressReport func(unsafe.Pointer, uint32) uint32
 
 func init() {
 	testhook.Manifest = func() []byte { return manifest(false) }
+	warmOnce := sync.OnceFunc(warmUp)
 	testhook.Dispatch = func(host testhook.Host, request []byte) []byte {
+		warmOnce()
 		c := &Call{host: host, free: make([]byte, 4<<10)}
 		return c.dispatch(request)
 	}

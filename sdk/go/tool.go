@@ -18,7 +18,8 @@
 // and whatever a handler changes is gone by the next one. The top-level
 // functions of math/rand, math/rand/v2 and crypto/rand give new numbers in each
 // call; a generator or a key that init made is the same in all of them, unless
-// the tool calls [DisableReseed].
+// the tool calls [DisableReseed]. [WarmUp] gets a library's lazy set-up into the
+// snapshot too.
 //
 // [Handle] infers schemas from Go types and [HandleRaw] works on JSON text.
 // Package tooltest runs either under plain go test.

@@ -46,6 +46,7 @@ impl Call {
 
     /// Runs an operation of a tool by name, through JSON as the host does.
     pub fn run(&mut self, tool: &Tool, operation: &str, arguments: Value) -> Result<Value> {
+        tool.run_warm_ups();
         let mut output = Vec::new();
         tool.handle(self, operation, &arguments.to_string(), &mut output)?;
         Ok(decode(std::str::from_utf8(&output)?)?)

@@ -34,7 +34,8 @@ fn with_tool(make: fn() -> Tool, work: impl FnOnce(&Tool)) {
 }
 
 pub fn set_up(make: fn() -> Tool) {
-    with_tool(make, |_| drop(std::hint::black_box(Vec::<u8>::with_capacity(READY_HEAP))));
+    with_tool(make, Tool::run_warm_ups);
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(READY_HEAP)));
 }
 
 pub fn describe(make: fn() -> Tool) {

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -12,7 +13,10 @@ pub struct Tool {
     version: String,
     description: String,
     operations: Vec<Operation>,
+    warm_ups: Cell<Vec<WarmUp>>, // those that have yet to run
 }
+
+type WarmUp = Box<dyn FnOnce(&mut Call)>;
 
 impl Tool {
     /// A tool with no operations yet.
@@ -22,6 +26,7 @@ impl Tool {
             version: String::new(),
             description: String::new(),
             operations: Vec::new(),
+            warm_ups: Cell::default(),
         }
     }
 
@@ -39,6 +44,23 @@ impl Tool {
     pub fn operation(mut self, operation: Operation) -> Self {
         self.operations.push(operation);
         self
+    }
+
+    /// Adds a function that runs once, before the snapshot. What a library sets
+    /// up on first use, such as a `LazyLock`, is otherwise set up in every call.
+    ///
+    /// Every call sees what the function leaves in statics. Host functions
+    /// answer `denied`, and a panic keeps the tool from loading. In a test,
+    /// `Call::run` runs it before the tool's first operation.
+    pub fn warm_up(mut self, warm: impl FnOnce(&mut Call) + 'static) -> Self {
+        self.warm_ups.get_mut().push(Box::new(warm));
+        self
+    }
+
+    pub(crate) fn run_warm_ups(&self) {
+        for warm in self.warm_ups.take() {
+            warm(&mut Call::default());
+        }
     }
 
     /// The tool's description of itself, with all its schemas, as JSON.
