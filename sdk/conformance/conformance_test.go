@@ -40,6 +40,7 @@ func TestIntegrationConformance(t *testing.T) {
 			t.Run("content", s.testContent)
 			t.Run("clock, variables and random numbers", s.testSystem)
 			t.Run("state", s.testState)
+			t.Run("warm-up", s.testWarmUp)
 			t.Run("catalog", s.testCatalog)
 			t.Run("kv", s.testStore)
 			t.Run("http", s.testHTTP)

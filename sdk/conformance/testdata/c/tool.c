@@ -12,7 +12,16 @@ WT_HOST_FUNCTION(mirror, "host.mirror")
 
 static int set_ups, calls;
 
+static char warmed[64];
+
+static void warm(void) {
+  wt_error error = mirror(wt_parse("{}", 2), NULL);
+  strcat(warmed, wt_format("%d %s", set_ups, error->code));
+  if (getenv("DRAW")) rand();
+}
+
 static void set_up(void) {
+  wt_warm_up(warm);
   set_ups++;
   srand(1); // must not make every call draw the same numbers
 }
@@ -84,6 +93,7 @@ HANDLER(read_system) {
   wt_put_string(out, "random", wt_format("%d %ld", rand(), random()));
   wt_put_int(out, "seconds", time(NULL));
   wt_put_string(out, "units", getenv("UNITS"));
+  wt_put_string(out, "warmed", warmed);
   return NULL;
 }
 

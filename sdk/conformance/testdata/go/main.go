@@ -40,6 +40,7 @@ type (
 var setUps, calls int
 
 func init() {
+	tool.WarmUp(warm)
 	setUps++
 	tool.Describe(tool.Info{Name: "conformance", Version: "1.2.3", Description: "Shows what an SDK does."})
 	echo := func(_ *tool.Call, args []byte) ([]byte, error) { return args, nil }
@@ -85,8 +86,19 @@ func content(c *tool.Call, in text) (object, error) {
 	return nil, nil
 }
 
+var warmed string
+
+func warm(c *tool.Call) {
+	_, err := mirror.Call(c, nil)
+	code, _, _ := strings.Cut(err.Error(), ":")
+	warmed += strconv.Itoa(setUps) + " " + code
+	if os.Getenv("DRAW") != "" {
+		rand.Uint64()
+	}
+}
+
 func system(*tool.Call, text) (object, error) {
-	return object{"random": strconv.FormatUint(rand.Uint64(), 10), "seconds": time.Now().Unix(), "units": os.Getenv("UNITS")}, nil
+	return object{"random": strconv.FormatUint(rand.Uint64(), 10), "seconds": time.Now().Unix(), "units": os.Getenv("UNITS"), "warmed": warmed}, nil
 }
 
 func state(*tool.Call, text) (object, error) {

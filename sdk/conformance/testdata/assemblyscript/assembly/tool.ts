@@ -1,6 +1,6 @@
 // The conformance tool in AssemblyScript.
 import { JSON } from "json-as";
-import { Call, catalog, Content, describe, env, handle, handleRaw, http, kv, Level, now, parse } from "../wasmtool-sdk";
+import { Call, catalog, Content, describe, env, handle, handleRaw, http, kv, Level, now, parse, warmUp } from "../wasmtool-sdk";
 
 // @ts-ignore: decorator
 @external("wasmtool_v1", "host.mirror")
@@ -22,6 +22,13 @@ class Values {
 
 let setUps = 0;
 let calls = 0;
+let warmed = "";
+
+function warm(call: Call): void {
+  call.host(mirror, "{}");
+  warmed += `${setUps} ${call.error!.code}`;
+  if (env("DRAW") !== null) Math.random();
+}
 
 function textOf(args: string): string {
   return parse<Text>(args).text;
@@ -72,7 +79,7 @@ function content(call: Call, args: string): string | null {
 function readSystem(call: Call, args: string): string | null {
   console.log("through console");
   trace("through trace", 1, 1.5);
-  return `{"random":"${Math.random()}","seconds":${now() / 1000},"units":${JSON.stringify(env("UNITS")!)}}`;
+  return `{"warmed":"${warmed}","random":"${Math.random()}","seconds":${now() / 1000},"units":${JSON.stringify(env("UNITS")!)}}`;
 }
 
 function state(call: Call, args: string): string | null {
@@ -132,6 +139,7 @@ const valuesSchema = `{
   "additionalProperties": false
 }`;
 
+warmUp(warm);
 setUps++;
 describe("conformance", "1.2.3", "Shows what an SDK does.");
 handleRaw("echo", "Returns its arguments.", echo).readOnly();

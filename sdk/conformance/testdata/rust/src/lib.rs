@@ -1,5 +1,6 @@
 //! The conformance tool in Rust.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::UNIX_EPOCH;
 
@@ -31,11 +32,21 @@ struct Values {
 
 static SET_UPS: AtomicU32 = AtomicU32::new(0);
 static CALLS: AtomicU32 = AtomicU32::new(0);
+static WARMED: Mutex<String> = Mutex::new(String::new());
+
+fn warm(call: &mut Call) {
+    let error = MIRROR.call_raw(call, "{}").unwrap_err();
+    *WARMED.lock().unwrap() += &format!("{} {}", SET_UPS.load(Relaxed), error.code());
+    if system::env("DRAW").is_some() {
+        system::random::<8>();
+    }
+}
 
 fn tool() -> Tool {
     SET_UPS.fetch_add(1, Relaxed);
     let echo = |_: &mut Call, arguments: &str| Ok(arguments.to_owned());
     Tool::new("conformance")
+        .warm_up(warm)
         .version("1.2.3")
         .description("Shows what an SDK does.")
         .operation(Operation::raw("echo", "Returns its arguments.", echo).read_only())
@@ -92,6 +103,7 @@ fn read_system(_: &mut Call, _: Text) -> Result<Value> {
         "random": u64::from_le_bytes(system::random()).to_string(),
         "seconds": system::now().duration_since(UNIX_EPOCH)?.as_secs(),
         "units": system::env("UNITS"),
+        "warmed": *WARMED.lock().unwrap(),
     }))
 }
 
