@@ -38,8 +38,8 @@ func newAuditor(opts *Options) *auditor {
 // that its caller gets. If other steps changed the request, the record has what
 // they made of it, since that is what ran.
 func (a *auditor) step(ctx context.Context, c *Call, next func(context.Context) error) (err error) {
-	trail := a.begin(ctx, c.Uses, c.OnEvent)
-	c.OnEvent = trail.onCallEvent
+	trail := a.begin(ctx, c.Uses)
+	c.observe = trail.onCallEvent
 	err = abi.Internal // for the record, should the caller's own code panic
 	defer func() { trail.end(c, err) }()
 	return next(ctx)
@@ -50,20 +50,18 @@ type trail struct {
 	*auditor
 	ctx     context.Context
 	number  slog.Attr
-	onEvent func(Event) // the caller's
 	tracing bool
 	traced  int
 	tally   tally
 }
 
-func (a *auditor) begin(ctx context.Context, uses string, onEvent func(Event)) *trail {
+func (a *auditor) begin(ctx context.Context, uses string) *trail {
 	// A handler that heeds the context must not drop the record of a canceled call.
 	ctx = context.WithoutCancel(ctx)
 	t := &trail{
 		auditor: a,
 		ctx:     ctx,
 		number:  slog.Int64("call", a.calls.Add(1)),
-		onEvent: onEvent,
 		tracing: a.log.Enabled(ctx, slog.LevelDebug),
 	}
 	if t.tracing {
@@ -86,9 +84,6 @@ func (t *trail) onCallEvent(e Event) {
 		if t.tracing {
 			t.trace("refusal", slog.String("function", name), slog.String("message", message))
 		}
-	}
-	if t.onEvent != nil {
-		t.onEvent(e)
 	}
 }
 

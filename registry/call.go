@@ -73,7 +73,8 @@ type Call struct {
 	admitted bool // it began before Close, which waits for it
 	// The arguments and the output, where a caller or a mock gave them as a map.
 	withMap, outputMap map[string]any
-	unencodable        error // why withMap has no JSON form
+	observe            func(Event) // the audit's listener, which no step can replace
+	unencodable        error       // why withMap has no JSON form
 	// What the tool answered, and so has been checked.
 	toolOutput, toolContent []byte
 }
@@ -127,6 +128,21 @@ func (c *Call) withTool(use func(t *tool, operation string) error) error {
 	return nil
 }
 
+// listener returns what hears the call's events, or nil if nothing does.
+func (c *Call) listener() func(Event) {
+	observe, onEvent := c.observe, c.OnEvent
+	switch {
+	case observe == nil:
+		return onEvent
+	case onEvent == nil:
+		return observe
+	}
+	return func(e Event) {
+		observe(e)
+		onEvent(e)
+	}
+}
+
 // tool returns the tool that the call names, or nil.
 func (c *Call) tool() *tool {
 	name, _, _ := ParseUses(c.Uses)
@@ -162,7 +178,7 @@ func (c *Call) runGuest(ctx context.Context, t *tool, operation string) error {
 	check := newSchemaCheck(ctx, t, op)
 	defer c.Meta.fillDuration(check.began)
 
-	req := runtime.Request{Operation: operation, OnEvent: c.OnEvent}
+	req := runtime.Request{Operation: operation, OnEvent: c.listener()}
 	if req.With, err = check.input(c.With); err != nil {
 		return err
 	}

@@ -10,4 +10,5 @@ const (
 	EventRefusal  = runtime.EventRefusal
 	EventCompile  = runtime.EventCompile
 	EventCompiled = runtime.EventCompiled
+	EventWarning  = runtime.EventWarning
 )

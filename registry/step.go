@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/wasmtool/wasmtool/abi"
 )
@@ -75,12 +76,18 @@ func (c *Call) runSteps(ctx context.Context, steps []Step) error {
 }
 
 // checkAnswer is the step round the embedder's own. It holds an output that one
-// of them wrote to the rules for a tool's, on which the adapters rely.
+// of them wrote to the rules for a tool's, on which the adapters rely, and turns
+// a panic into an error.
 func checkAnswer(ctx context.Context, c *Call, next func(context.Context) error) (err error) {
 	if !c.admitted { // what the steps use may be closed by now
 		return c.runTool(ctx) // which refuses the call
 	}
 	c.withMap = nil // a step may change With, which a mock must then see
+	defer func() {
+		if value := recover(); value != nil { // which would else end a server
+			err = &Error{Code: abi.Internal, Message: "a step panicked", Cause: fmt.Errorf("panic: %v", value)}
+		}
+	}()
 	err = next(ctx)
 	c.outputMap = nil
 	if err != nil {

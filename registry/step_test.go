@@ -170,3 +170,18 @@ func TestNoStepRunsAfterClose(t *testing.T) {
 		t.Errorf("got %v, want unavailable", err)
 	}
 }
+
+func TestAStepCanNeitherCrashTheHostNorBlindTheAudit(t *testing.T) {
+	var records bytes.Buffer
+	reg := open(t, registry.Options{
+		Audit: slog.New(slog.NewJSONHandler(&records, nil)),
+		Tools: tools{"t": {Module: guest{relay: "kv.get"}.wasm()}},
+		Steps: []registry.Step{func(ctx context.Context, call *registry.Call, next next) error {
+			call.Request = registry.Request{Uses: call.Uses}
+			panic(next(ctx))
+		}},
+	})
+	if _, _, err := reg.CallJSON(t.Context(), "tool.t.run", nil); !errors.Is(err, abi.Internal) || !strings.Contains(records.String(), `"name":"kv.get"`) {
+		t.Errorf("got %v and the record %s", err, &records)
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
@@ -75,15 +77,30 @@ func TestCodeFromAnotherEngineVersionIsCompiledAgain(t *testing.T) {
 	}
 }
 
-func TestAnUnusableCacheOnlyCostsACompile(t *testing.T) {
+func TestAnUnusableCacheCostsACompileAndOneWarning(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	if err := os.WriteFile(file, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for range 2 {
-		if !compilesWith(t, filepath.Join(file, "cache"), testenv.Engine()) {
-			t.Error("nothing could have been cached")
+	dir := filepath.Join(file, "cache")
+	if !compilesWith(t, dir, testenv.Engine()) {
+		t.Error("nothing could have been cached")
+	}
+	r := newRuntime(t, runtime.Config{CacheDir: dir})
+	var heard, listed []string
+	for _, module := range []string{"probe", "probe", "command"} {
+		info, err := add(t, r, runtime.Spec{Module: testenv.Module(t, module)}).Load(t.Context(), func(e runtime.Event) {
+			if e.Kind == runtime.EventWarning {
+				heard = append(heard, e.Message)
+			}
+		})
+		if err != nil {
+			t.Fatal(err)
 		}
+		listed = append(listed, info.Warnings...)
+	}
+	if len(heard) != 1 || !slices.Equal(heard, listed) || !strings.Contains(heard[0], "WASMTOOL_CACHE") {
+		t.Errorf("the events were %q, and the warnings %q", heard, listed)
 	}
 }
 

@@ -1,11 +1,13 @@
 package runtime
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	goruntime "runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
@@ -22,6 +24,8 @@ type compiler struct {
 	cache  cache.Cache
 	slots  chan struct{} // a semaphore of maxCompiles
 
+	warned atomic.Bool // that the cache cannot be written
+
 	mu      sync.Mutex
 	modules map[[sha256.Size]byte]*compiled
 }
@@ -37,6 +41,7 @@ type compiled struct {
 	program *wasm.Program
 	module  engine.Module
 	err     error
+	warning atomic.Pointer[string] // for the first tool that takes it
 }
 
 func newCompiler(e engine.Engine, c cache.Cache) *compiler {
@@ -78,31 +83,27 @@ func (c *compiler) release(m *compiled) {
 // fill takes the module from the cache, or else compiles it.
 func (c *compiler) fill(m *compiled, binary []byte) error {
 	key := sha256.Sum256(fmt.Appendf(nil, "%x %d %s %s/%s", m.digest, wasm.Version, c.engine.Name(), goruntime.GOOS, goruntime.GOARCH))
-	if !c.loadCached(m, key) {
-		if err := c.compile(m, binary, key); err != nil {
-			return err
-		}
+	if c.cache.Use(key, func(parts [][]byte) { c.loadCached(m, parts) }); m.module != nil {
+		return nil
 	}
-	m.program.Detach()
-	return nil
+	return c.compile(m, binary, key)
 }
 
-// loadCached reports whether the cache held code that the engine can run.
-func (c *compiler) loadCached(m *compiled, key [sha256.Size]byte) bool {
-	parts := c.cache.Get(key)
-	if len(parts) == 0 || len(parts[0]) == 0 {
-		return false
+// loadCached fills in the module if the entry holds code that the engine can run.
+// It keeps nothing that points into parts.
+func (c *compiler) loadCached(m *compiled, parts [][]byte) {
+	if len(parts[0]) == 0 {
+		return
 	}
 	program, err := wasm.FromParts(parts[1:])
 	if err != nil {
-		return false
+		return
 	}
-	module, _, err := c.engine.Compile(engine.Source{Binary: program.Binary, Imports: program.ImportSignatures(), Native: parts[0]})
-	if err != nil {
-		return false
+	module, _, err := c.engine.Compile(engine.Source{Binary: bytes.Clone(program.Binary), Imports: program.ImportSignatures(), Native: parts[0]})
+	if err == nil {
+		program.Detach()
+		m.program, m.module = program, module
 	}
-	m.program, m.module = program, module
-	return true
 }
 
 func (c *compiler) compile(m *compiled, binary []byte, key [sha256.Size]byte) error {
@@ -123,8 +124,12 @@ func (c *compiler) compile(m *compiled, binary []byte, key [sha256.Size]byte) er
 		return abi.Errorf(abi.InvalidModule, "it is not valid WebAssembly: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	m.program, m.module = program, module
+	defer program.Detach()
+	program.Binary = wasm.WithoutBodies(program.Binary)
 	if parts, err := program.Parts(); err == nil && native != nil {
-		c.cache.Put(key, append([][]byte{native}, parts...))
+		if err := c.cache.Put(key, append([][]byte{native}, parts...)); err != nil && !c.warned.Swap(true) {
+			m.warning.Store(new(fmt.Sprintf("the compile cache cannot be written, so every process compiles its modules again: %v; set WASMTOOL_CACHE to a directory that you can write", err)))
+		}
 	}
 	return nil
 }

@@ -20,6 +20,9 @@ const (
 	// EventCompiled that the wait is over.
 	EventCompile  EventKind = "compile"
 	EventCompiled EventKind = "compiled"
+	// EventWarning is a fault of the host's set-up that only costs time (Message). It
+	// may name the host's paths, so it is for the operator and not for a model.
+	EventWarning EventKind = "warning"
 )
 
 // Event is something that happened during a call. It is delivered on the

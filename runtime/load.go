@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
+	"sync/atomic"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
@@ -61,6 +62,7 @@ type loading struct {
 	compiling chan struct{}
 	done      chan struct{}
 	err       error
+	warning   atomic.Pointer[string] // for the first waiter that listens
 }
 
 // awaitLoad starts a load, or joins the one that is running, and waits for it.
@@ -77,6 +79,11 @@ func (t *Tool) awaitLoad(ctx context.Context, onEvent func(Event)) error {
 			onEvent(Event{Kind: EventCompile})
 			defer onEvent(Event{Kind: EventCompiled})
 		case <-l.done:
+			if onEvent != nil {
+				if warning := l.warning.Swap(nil); warning != nil {
+					onEvent(Event{Kind: EventWarning, Message: *warning})
+				}
+			}
 			return l.err
 		case <-ctx.Done():
 			return contextFailure(ctx)
@@ -154,6 +161,10 @@ func (t *Tool) compile(ctx context.Context, l *loading) (err error) {
 	}
 	if t.compiled.err != nil {
 		return t.compiled.err
+	}
+	if warning := t.compiled.warning.Swap(nil); warning != nil {
+		t.warnings = append(t.warnings, *warning)
+		l.warning.Store(warning)
 	}
 	if size, limit := t.initialMemory(), t.spec.Limits.Memory; size > limit {
 		return abi.Errorf(abi.OutOfMemory, "it starts with %s of memory; the memory limit is %s", text.SizeOver(size, limit), text.Size(limit))
@@ -259,6 +270,7 @@ func (t *Tool) describe(ctx context.Context, i *instance) (*description, error) 
 	if engine, ok := t.runtime.compiler.engine.(interface{ Warnings() []string }); ok {
 		d.info.Warnings = engine.Warnings()
 	}
+	d.info.Warnings = append(d.info.Warnings, t.warnings...)
 	for _, operation := range d.info.Manifest.Operations {
 		d.operations[operation.Name] = true
 	}

@@ -25,6 +25,7 @@ type Tool struct {
 	// described is set.
 	compiled *compiled
 	linkage  linkage
+	warnings []string
 
 	described atomic.Pointer[description]
 

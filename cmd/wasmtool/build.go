@@ -110,7 +110,7 @@ func (c *buildCommand) load(ctx context.Context, name string, module []byte) (re
 	c.ui.showStatus("loading the module")
 	defer c.ui.hideStatus()
 	return interruptible(ctx, func() (registry.ToolInfo, error) {
-		reg, err := registry.New(registry.Options{Tools: map[string]registry.ToolSpec{name: {Module: module, Limits: buildLimits}}})
+		reg, err := registry.New(registry.Options{Engine: defaultEngine, Tools: map[string]registry.ToolSpec{name: {Module: module, Limits: buildLimits}}})
 		if err != nil {
 			return registry.ToolInfo{}, err
 		}

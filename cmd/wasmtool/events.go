@@ -35,6 +35,8 @@ func showEvent(ui *console, tool string, e registry.Event) {
 		ui.showStatus("compiling " + tool + " for its first use")
 	case runtime.EventCompiled:
 		ui.hideStatus()
+	case runtime.EventWarning:
+		ui.say("wasmtool: warning: " + e.Message)
 	case runtime.EventLog:
 		if e.Level != "" {
 			e.Message = e.Level + ": " + e.Message

@@ -24,6 +24,7 @@ type exitStatus int
 func (exitStatus) Error() string { return "the command failed" }
 
 func main() {
+	useCompileSubprocess()
 	ui := newConsole()
 	root := newRootCommand(ui)
 	os.Exit(int(conclude(ui, root.ExecuteContext(watchSignals()))))

@@ -27,7 +27,7 @@ func selectEngine(name string) (registry.Engine, error) {
 	if name == "wasmtime" {
 		return wasmtimeEngine()
 	}
-	return nil, nil
+	return defaultEngine, nil
 }
 
 func loadCatalog(ctx context.Context, ui *console, path string) (catalog.Reader, error) {

@@ -6,14 +6,16 @@
 //
 // What it holds is executable code. It therefore uses only a directory and files
 // that nobody else can write, and checks each entry whole before any of it is
-// used. On any doubt an entry is a miss, and no failure to store is an error:
-// the worst that a broken cache can do is cause a compile.
+// used. On any doubt an entry is a miss: the worst
+// that a broken cache can do is cause a compile.
 package cache
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
-	"io"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -77,50 +79,62 @@ func (c Cache) open() *os.Root {
 	return root
 }
 
-// Get returns the parts that were stored under key, or nil.
-func (c Cache) Get(key Key) [][]byte {
+// Use passes the parts that were stored under key to use, if there are any. They
+// are valid only until it returns.
+func (c Cache) Use(key Key, use func(parts [][]byte)) {
 	root := c.open()
 	if root == nil {
-		return nil
+		return
 	}
 	defer func() { _ = root.Close() }()
 	info, err := root.Lstat(key.fileName())
 	if err != nil || !info.Mode().IsRegular() || !isPrivate(info) || info.Size() > c.limit {
-		return nil
+		return
 	}
 	file, err := root.Open(key.fileName())
 	if err != nil {
-		return nil
+		return
 	}
 	defer func() { _ = file.Close() }()
-	content := make([]byte, info.Size())
-	if _, err := io.ReadFull(file, content); err != nil {
-		return nil
-	}
-	if now := time.Now(); now.Sub(info.ModTime()) > staleAfter {
-		_ = root.Chtimes(key.fileName(), now, now)
-	}
-	return decodeEntry(key, content)
-}
-
-// Put stores parts under key if it can. Readers see the whole entry or none.
-func (c Cache) Put(key Key, parts [][]byte) {
-	if c.dir == "" || os.MkdirAll(filepath.Join(c.dir, entriesDir), 0o700) != nil {
-		return
-	}
-	root := c.open()
-	if root == nil {
-		return
-	}
-	defer func() { _ = root.Close() }()
-	temp := rand.Text() + tempSuffix
-	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	content, unmap, err := mapFile(file, int(info.Size()))
 	if err != nil {
 		return
 	}
-	err = writeEntry(file, key, parts)
-	if file.Close() != nil || err != nil || root.Rename(temp, key.fileName()) != nil {
-		_ = root.Remove(temp)
+	defer unmap()
+	if now := time.Now(); now.Sub(info.ModTime()) > staleAfter {
+		_ = root.Chtimes(key.fileName(), now, now)
 	}
-	c.evict(root)
+	if parts := decodeEntry(key, content); parts != nil {
+		use(parts)
+	}
+}
+
+// Put stores parts under key. Readers see the whole entry or none. An error is
+// worth a warning, and no more.
+func (c Cache) Put(key Key, parts [][]byte) error {
+	if c.dir == "" {
+		return nil
+	}
+	dir := filepath.Join(c.dir, entriesDir)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	root := c.open()
+	if root == nil {
+		return fmt.Errorf("%s must be a directory that you own and that nobody else can write", dir)
+	}
+	defer func() { _ = root.Close() }()
+	defer c.evict(root)
+	temp := rand.Text() + tempSuffix
+	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		if err = cmp.Or(writeEntry(file, key, parts), file.Close()); err == nil {
+			err = root.Rename(temp, key.fileName())
+		}
+	}
+	if err != nil {
+		_ = root.Remove(temp)
+		return fmt.Errorf("%s: %w", dir, cmp.Or(errors.Unwrap(err), err))
+	}
+	return nil
 }

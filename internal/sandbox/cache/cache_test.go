@@ -11,7 +11,16 @@ import (
 
 var sample = [][]byte{[]byte("native"), {}, []byte("program")}
 
-func (c Cache) holds(key Key) bool { return slices.EqualFunc(c.Get(key), sample, bytes.Equal) }
+func (c Cache) get(key Key) (copies [][]byte) {
+	c.Use(key, func(parts [][]byte) {
+		for _, part := range parts {
+			copies = append(copies, bytes.Clone(part))
+		}
+	})
+	return copies
+}
+
+func (c Cache) holds(key Key) bool { return slices.EqualFunc(c.get(key), sample, bytes.Equal) }
 
 func (c Cache) path(key Key) string { return filepath.Join(c.dir, entriesDir, key.fileName()) }
 
@@ -25,7 +34,7 @@ func must(t *testing.T, err error) {
 func filled(t *testing.T) Cache {
 	t.Helper()
 	c := At(filepath.Join(t.TempDir(), "new", "cache"))
-	if c.Put(Key{1}, sample); !c.holds(Key{1}) || c.Get(Key{2}) != nil {
+	if _ = c.Put(Key{1}, sample); !c.holds(Key{1}) || c.get(Key{2}) != nil {
 		t.Fatal("the cache does not hold just what was put")
 	}
 	return c
@@ -39,12 +48,12 @@ func TestEveryDamageIsAMiss(t *testing.T) {
 		altered := bytes.Clone(whole)
 		altered[at] ^= 0x10
 		for _, content := range [][]byte{whole[:at], altered} {
-			if must(t, os.WriteFile(c.path(Key{1}), content, 0o600)); c.Get(Key{1}) != nil {
+			if must(t, os.WriteFile(c.path(Key{1}), content, 0o600)); c.get(Key{1}) != nil {
 				t.Fatalf("damage at byte %d went unseen", at)
 			}
 		}
 	}
-	if must(t, os.WriteFile(c.path(Key{2}), whole, 0o600)); c.Get(Key{2}) != nil {
+	if must(t, os.WriteFile(c.path(Key{2}), whole, 0o600)); c.get(Key{2}) != nil {
 		t.Error("an entry passed for another key's")
 	}
 }
@@ -53,13 +62,13 @@ func TestTheOldestEntriesMakeRoom(t *testing.T) {
 	c := filled(t)
 	_, size, _ := Usage(c.dir)
 	c.limit = 2 * size
-	c.Put(Key{2}, sample)
+	_ = c.Put(Key{2}, sample)
 	for age, key := range []Key{{2}, {1}} {
 		then := time.Now().Add(-time.Duration(2+age) * staleAfter)
 		must(t, os.Chtimes(c.path(key), then, then))
 	}
-	c.Get(Key{1}) // it was the older, and is now the more recently used
-	c.Put(Key{3}, sample)
+	c.get(Key{1}) // it was the older, and is now the more recently used
+	_ = c.Put(Key{3}, sample)
 	if !c.holds(Key{1}) || c.holds(Key{2}) || !c.holds(Key{3}) {
 		t.Error("the wrong entry was removed")
 	}

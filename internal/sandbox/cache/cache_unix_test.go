@@ -19,7 +19,7 @@ func TestWhatOthersCanWriteIsNotUsed(t *testing.T) {
 	}
 	c = filled(t)
 	must(t, os.Chmod(filepath.Join(c.dir, entriesDir), 0o777))
-	c.Put(Key{2}, sample)
+	_ = c.Put(Key{2}, sample)
 	if entries, _, _ := Usage(c.dir); c.holds(Key{1}) || entries != 1 {
 		t.Error("a folder that anyone may write was used")
 	}
@@ -29,7 +29,7 @@ func TestAReadOnlyCacheIsStillRead(t *testing.T) {
 	c := filled(t)
 	must(t, os.Chmod(filepath.Join(c.dir, entriesDir), 0o500))
 	defer func() { must(t, os.Chmod(filepath.Join(c.dir, entriesDir), 0o700)) }()
-	if c.Put(Key{2}, sample); !c.holds(Key{1}) {
+	if _ = c.Put(Key{2}, sample); !c.holds(Key{1}) {
 		t.Error("the entry is not read")
 	}
 }
@@ -46,7 +46,7 @@ func TestAFullDiskKeepsTheOldEntry(t *testing.T) {
 	if dir := os.Getenv(childDir); dir != "" {
 		signal.Ignore(syscall.SIGXFSZ)
 		must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: 1 << 20}))
-		At(dir).Put(Key{1}, [][]byte{make([]byte, 2<<20)})
+		_ = At(dir).Put(Key{1}, [][]byte{make([]byte, 2<<20)})
 		return
 	}
 	c := filled(t)
@@ -59,7 +59,7 @@ func TestAFullDiskKeepsTheOldEntry(t *testing.T) {
 func TestAKillInMidWriteKeepsTheOldEntry(t *testing.T) {
 	if dir := os.Getenv(childDir); dir != "" {
 		for large := [][]byte{make([]byte, 8<<20)}; ; {
-			At(dir).Put(Key{2}, large)
+			_ = At(dir).Put(Key{2}, large)
 		}
 	}
 	c := filled(t)
@@ -76,12 +76,12 @@ func TestAKillInMidWriteKeepsTheOldEntry(t *testing.T) {
 		must(t, writer.Process.Kill())
 		_ = writer.Wait()
 	}
-	if parts := c.Get(Key{2}); !c.holds(Key{1}) || (parts != nil && len(parts[0]) != 8<<20) {
+	if parts := c.get(Key{2}); !c.holds(Key{1}) || (parts != nil && len(parts[0]) != 8<<20) {
 		t.Error("an entry is lost or partial")
 	}
 	long := time.Now().Add(-2 * staleAfter)
 	must(t, os.Chtimes(partials()[0], long, long))
-	if c.Put(Key{3}, sample); len(partials()) != 0 {
+	if _ = c.Put(Key{3}, sample); len(partials()) != 0 {
 		t.Error("the abandoned file stays")
 	}
 }

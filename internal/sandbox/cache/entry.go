@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"runtime/debug"
 
 	"github.com/cespare/xxhash/v2"
 )
@@ -34,6 +35,9 @@ func writeEntry(w io.Writer, key Key, parts [][]byte) error {
 }
 
 func decodeEntry(key Key, content []byte) (parts [][]byte) {
+	// Reading a mapped file faults if the disk fails, or if the file is cut short.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { _ = recover() }()
 	end := len(content) - wordSize
 	if end < 0 || xxhash.Sum64(content[:end]) != binary.LittleEndian.Uint64(content[end:]) {
 		return nil

@@ -49,7 +49,8 @@ type Source struct {
 	Binary []byte
 	// Imports take and give only i32 and i64 values.
 	Imports []Signature
-	// Native is what Compile returned for the same Binary, verified, or nil.
+	// Native is what Compile returned for the same module, verified, or nil. With it,
+	// Binary may be that of [wasm.WithoutBodies]. It is valid only during Compile.
 	Native []byte
 }
 

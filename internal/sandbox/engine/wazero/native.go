@@ -17,8 +17,8 @@ import (
 // in part, so we could not be sure that it runs the bytes we verified. It has
 // an interface for other stores, but no public way to install one.
 type nativeStore struct {
-	stored []byte // wazero's key, then its serialised module
-	fresh  []byte // the same for what wazero has just compiled
+	code []byte // the serialised module: given, or else just compiled
+	key  key    // under which wazero stored it
 }
 
 type key = [sha256.Size]byte
@@ -39,19 +39,16 @@ var errNoStore = errors.New("this version of wazero cannot be given stored code"
 // errForeign keeps wazero from compiling in place of stored code that it cannot use.
 var errForeign = errors.New("the stored code is of another version or for another processor")
 
-// Get fails when the key differs, which covers the processor's features.
-func (s *nativeStore) Get(k key) (io.ReadCloser, bool, error) {
-	code, ok := bytes.CutPrefix(s.stored, k[:])
-	if !ok && s.stored != nil {
-		return nil, false, errForeign
-	}
-	return io.NopCloser(bytes.NewReader(code)), ok, nil
+// Get ignores the key, which is a digest of the binary: code is loaded with a
+// binary that lacks the bodies. The probe's fingerprint covers the processor.
+func (s *nativeStore) Get(key) (io.ReadCloser, bool, error) {
+	return io.NopCloser(bytes.NewReader(s.code)), s.code != nil, nil
 }
 
 func (s *nativeStore) Add(k key, content io.Reader) error {
-	buffer := bytes.NewBuffer(k[:])
-	_, err := io.Copy(buffer, content)
-	s.fresh = buffer.Bytes()
+	var buffer bytes.Buffer
+	_, err := io.Copy(&buffer, content)
+	s.code, s.key = buffer.Bytes(), k
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
 // testedVersion is the wazero of our go.mod, which messages tell an embedder to pin.
@@ -55,7 +56,21 @@ func privateField(pointer any, name string) reflect.Value {
 type probeResult struct {
 	err       error // if set, no guest may run
 	canShrink bool
-	warnings  []string
+	// canLoad is set if compiled code can be kept, and loaded without the bodies.
+	canLoad bool
+	// fingerprint is wazero's cache key for probeModule, and so stands for all that
+	// code depends on beside its module, such as the processor's features.
+	fingerprint key
+	warnings    []string
+}
+
+// label puts the fingerprint before code, for a later load. It returns nil if there
+// can be none.
+func (r *probeResult) label(code []byte) []byte {
+	if !r.canLoad || code == nil {
+		return nil
+	}
+	return slices.Concat(r.fingerprint[:], code)
 }
 
 // probe runs the checks at its first call, and returns their result ever after.
@@ -69,13 +84,13 @@ func (w *internals) probe() *probeResult {
 }
 
 func (w *internals) runChecks() error {
-	compiled, native, err := Engine{w}.Compile(engine.Source{Binary: []byte(probeModule), Imports: []engine.Signature{{}}})
+	compiled, store, err := w.build(context.Background(), []byte(probeModule), probeImports, nil)
 	if err != nil {
 		return err
 	}
 	defer compiled.Close()
 	var p prober
-	if p.instance, err = compiled.(*module).instantiate(&p, probeMaxPages*engine.PageSize); err != nil {
+	if p.instance, err = compiled.instantiate(&p, probeMaxPages*engine.PageSize); err != nil {
 		return err
 	}
 	defer p.Close()
@@ -91,11 +106,29 @@ func (w *internals) runChecks() error {
 			w.result.warnings = append(w.result.warnings, "on this version of wazero "+effect+"; "+pinAdvice)
 		}
 	}
-	warnUnless(native != nil, "compiled code cannot be cached, so every process compiles its modules again")
+	w.result.fingerprint = store.key
+	w.result.canLoad = store.code != nil && passes(func() bool { return w.loadsWithoutBodies(store.code) })
+	warnUnless(w.result.canLoad, "compiled code cannot be cached, so every process compiles its modules again")
 	warnUnless(passes(p.explainsTraps), "a trap may lack its usual reason and its backtrace")
 	w.result.canShrink = passes(p.shrinksMemory) // last, since a failure may spoil the instance
 	warnUnless(w.result.canShrink, "memory cannot shrink, so a call that grows it costs a new instance")
 	return nil
+}
+
+// loadsWithoutBodies checks that wazero runs stored code, and not the bodies that
+// it is given with it, which only trap.
+func (w *internals) loadsWithoutBodies(code []byte) bool {
+	loaded, _, err := w.build(context.Background(), wasm.WithoutBodies([]byte(probeModule)), probeImports, code)
+	if err != nil {
+		return false
+	}
+	defer loaded.Close()
+	var p prober
+	if p.instance, err = loaded.instantiate(&p, probeMaxPages*engine.PageSize); err != nil {
+		return false
+	}
+	defer p.Close()
+	return p.returns(exportRecurse, 3, 3) && p.returns(exportPages, 0, 1)
 }
 
 // passes counts a panic as a failure: wazero may well answer an unforeseen use with one.
@@ -117,6 +150,8 @@ const probeModule = "\x00asm\x01\x00\x00\x00" +
 	"\x14\x00\x20\x00\x04\x40\x20\x00\x41\x01\x6b\x10\x01\x1a\x05\x10\x00\x0b\x20\x00\x0b" + // exportRecurse
 	"\x07\x00\x20\x00\x2d\x00\x00\x0b" + // exportLoad
 	"\x04\x00\x3f\x00\x0b" // exportPages
+
+var probeImports = []engine.Signature{{}}
 
 // The exports of probeModule.
 const (

@@ -18,7 +18,7 @@ var probeSource = engine.Source{Binary: []byte(probeModule), Imports: []engine.S
 func laterWazero(change func(*internals)) Engine {
 	w := newInternals()
 	change(w)
-	return Engine{w}
+	return Engine{injected: w}
 }
 
 func newInstance(t *testing.T, e Engine) (engine.Instance, error) {
@@ -124,6 +124,20 @@ func TestWithoutTheCacheFieldModulesAreCompiled(t *testing.T) {
 	stored.Native = native
 	if _, _, err := e.Compile(stored); !errors.Is(err, errNoStore) {
 		t.Errorf("loading stored code gave %v", err)
+	}
+}
+
+func TestCodeForAnotherProcessorIsRefused(t *testing.T) {
+	m, native, err := Engine{}.Compile(probeSource)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.Close()
+	stored := probeSource
+	stored.Native = native
+	native[0]++ // in the fingerprint
+	if _, _, err := (Engine{}).Compile(stored); !errors.Is(err, errForeign) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -19,10 +19,15 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
 // Engine is the default engine. Its zero value is ready to use.
 type Engine struct {
+	// Subprocess, if set, is a command line that runs [ServeSubprocess]. Large
+	// modules are then compiled there, on several cores.
+	Subprocess []string
+
 	// injected stands in for the linked wazero's internals in tests.
 	injected *internals
 }
@@ -45,20 +50,64 @@ type module struct {
 	compiled  wazero.CompiledModule
 }
 
+// minReloadedBytes is the size from which a module that has just been compiled is
+// loaded again without its bodies, which wazero would keep for ever.
+const minReloadedBytes = 256 << 10
+
 // Compile implements engine.Engine.
 func (e Engine) Compile(source engine.Source) (_ engine.Module, native []byte, err error) {
-	ctx := context.Background()
-	store := &nativeStore{stored: source.Native}
-	m := &module{internals: e.internals(), cache: wazero.NewCompilationCache()}
-	if !store.install(m.cache, m.internals.cacheField) && source.Native != nil {
-		return nil, nil, errNoStore // wazero would compile, which a load must never do
+	w := e.internals()
+	if source.Native != nil {
+		m, err := w.load(source.Binary, source.Imports, source.Native)
+		return m, nil, err
+	}
+	if native = e.compileInSubprocess(source.Binary); native != nil {
+		if m, err := w.load(wasm.WithoutBodies(source.Binary), source.Imports, native); err == nil {
+			return m, native, nil
+		}
+	}
+	m, store, err := w.build(context.Background(), source.Binary, source.Imports, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	if native = w.probe().label(store.code); native != nil && len(source.Binary) >= minReloadedBytes {
+		if light, err := w.load(wasm.WithoutBodies(source.Binary), source.Imports, native); err == nil {
+			m.Close()
+			return light, native, nil
+		}
+	}
+	return m, native, nil
+}
+
+// load makes a module of native code, and never compiles.
+func (w *internals) load(binary []byte, imports []engine.Signature, native []byte) (engine.Module, error) {
+	if len(native) < len(key{}) {
+		return nil, errForeign
+	}
+	go w.probe() // meanwhile, since loading runs none of the code
+	m, _, err := w.build(context.Background(), binary, imports, native[len(key{}):])
+	if err != nil {
+		return nil, err
+	}
+	if found := w.probe(); !found.canLoad || key(native) != found.fingerprint {
+		m.Close()
+		return nil, errForeign
+	}
+	return m, nil
+}
+
+// build has wazero compile the binary, or take its code if that is given. It
+// returns what the store then held.
+func (w *internals) build(ctx context.Context, binary []byte, signatures []engine.Signature, code []byte) (_ *module, held nativeStore, err error) {
+	store := &nativeStore{code: code}
+	m := &module{internals: w, cache: wazero.NewCompilationCache()}
+	if !store.install(m.cache, w.cacheField) && code != nil {
+		return nil, held, errNoStore // wazero would compile, which a load must never do
 	}
 	m.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2|experimental.CoreFeaturesExtendedConst).
 		WithDebugInfoEnabled(false).
 		WithCompilationCache(m.cache))
-	// wazero can compile on several goroutines, but a panic on one of those
-	// would end the process. On this one it is only a refused module.
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("the compiler failed on it: %v", failure)
@@ -67,20 +116,20 @@ func (e Engine) Compile(source engine.Source) (_ engine.Module, native []byte, e
 			m.Close()
 		}
 	}()
-	if m.compiled, err = m.runtime.CompileModule(ctx, source.Binary); err != nil {
-		return nil, nil, err
+	if m.compiled, err = m.runtime.CompileModule(ctx, binary); err != nil {
+		return nil, held, err
 	}
 	imports := m.runtime.NewHostModuleBuilder(engine.ImportModule)
-	for n, signature := range source.Imports {
+	for n, signature := range signatures {
 		imports.NewFunctionBuilder().
 			WithGoFunction(forward(n, signature.Params), valueTypes(signature.Params), valueTypes(signature.Results)).
 			Export(engine.Symbol(n))
 	}
 	if _, err = imports.Instantiate(ctx); err != nil {
-		return nil, nil, err
+		return nil, held, err
 	}
-	native, *store = store.fresh, nativeStore{}
-	return m, native, nil
+	held, *store = *store, nativeStore{}
+	return m, held, nil
 }
 
 func valueTypes(letters string) []api.ValueType {
