@@ -39,56 +39,74 @@ type ColdStartFinder struct {
 
 type moduleOperation struct{ module, operation string }
 
+// candidate is an operation's two cases that are worth repeating. Set-up stands
+// out most in the cheapest, and set-up that only some inputs need in the dearest.
 type candidate struct {
-	Case
-	key  moduleOperation
-	fuel int64
+	key               moduleOperation
+	cheapest, dearest measuredCase
 }
 
-// Note considers a case that r ran. It keeps each operation's cheapest success,
-// in which set-up stands out most and which is the quickest to repeat.
+type measuredCase struct {
+	Case
+	used int64 // fuel, from a fresh state
+}
+
+// Note considers a case that r ran.
 func (f *ColdStartFinder) Note(r *Runner, c Case, outcome Outcome) {
 	f.earned += outcome.took / probeTimeShare
 	if r.spec.Stateful || len(outcome.Differences) > 0 || c.failure != nil || outcome.Fuel < minFuelSaved {
 		return
 	}
-	key := moduleOperation{r.spec.ModuleFile, c.operation}
+	key, measured := moduleOperation{r.spec.ModuleFile, c.operation}, measuredCase{c, outcome.Fuel}
 	if len(r.operations) == 1 {
 		key.operation = r.operations[0]
 	}
 	switch n := slices.IndexFunc(f.candidates, func(other candidate) bool { return other.key == key }); {
 	case f.probed[key]:
 	case n < 0:
-		f.candidates = append(f.candidates, candidate{c, key, outcome.Fuel})
-	case outcome.Fuel < f.candidates[n].fuel:
-		f.candidates[n] = candidate{c, key, outcome.Fuel}
+		f.candidates = append(f.candidates, candidate{key, measured, measured})
+	case measured.used < f.candidates[n].cheapest.used:
+		f.candidates[n].cheapest = measured
+	case measured.used > f.candidates[n].dearest.used:
+		f.candidates[n].dearest = measured
 	}
 }
 
-// Find repeats the cases that were noted since the last Find, in an instance of
-// r's module that is never reset. It is only advice, so whatever goes wrong or
-// takes too long is left out.
-func (f *ColdStartFinder) Find(ctx context.Context, r *Runner) (found []ColdStart) {
-	candidates, allowed := f.candidates, minProbeTime+f.earned
+// Find repeats the cases that were noted since the last Find. It is only advice,
+// so whatever goes wrong or takes too long is left out.
+func (f *ColdStartFinder) Find(ctx context.Context, r *Runner) []ColdStart {
+	if f.probed == nil {
+		f.probed = map[moduleOperation]bool{}
+	}
+	var cheap, dear []measuredCase
+	for _, c := range f.candidates {
+		f.probed[c.key] = true
+		cheap = append(cheap, c.cheapest)
+		if c.dearest.used-c.cheapest.used >= minFuelSaved {
+			dear = append(dear, c.dearest)
+		}
+	}
 	f.candidates = nil
-	if len(candidates) == 0 || allowed <= 0 {
+	defer func(began time.Time) { f.earned -= time.Since(began) }(time.Now())
+	ctx, cancel := context.WithTimeout(ctx, minProbeTime+f.earned)
+	defer cancel()
+	// Two cases of one operation could share a cached answer, so not an instance.
+	return append(r.coldStarts(ctx, cheap), r.coldStarts(ctx, dear)...)
+}
+
+// coldStarts tries cases in one instance that is never reset.
+func (r *Runner) coldStarts(ctx context.Context, cases []measuredCase) (found []ColdStart) {
+	if len(cases) == 0 || ctx.Err() != nil {
 		return nil
 	}
-	defer func(began time.Time) { f.earned -= time.Since(began) }(time.Now())
-	ctx, cancel := context.WithTimeout(ctx, allowed)
-	defer cancel()
 	kept, err := r.stateful()
 	if err != nil {
 		return nil
 	}
 	defer kept.Close()
-	if f.probed == nil {
-		f.probed = map[moduleOperation]bool{}
-	}
-	for _, c := range candidates {
-		f.probed[c.key] = true
-		if warm, ok := kept.warmFuel(ctx, c.Case); ok && c.fuel >= minColdRatio*warm && c.fuel-warm >= minFuelSaved {
-			found = append(found, ColdStart{Case: c.Name, Fuel: c.fuel, WarmFuel: warm})
+	for _, c := range cases {
+		if warm, ok := kept.warmFuel(ctx, c.Case); ok && c.used >= minColdRatio*warm && c.used-warm >= minFuelSaved {
+			found = append(found, ColdStart{Case: c.Name, Fuel: c.used, WarmFuel: warm})
 		}
 	}
 	return found

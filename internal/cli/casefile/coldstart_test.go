@@ -51,7 +51,9 @@ func TestColdStarts(t *testing.T) {
 - {operation: warmed}
 - {operation: steady}
 - {operation: memo, input: {text: a}}
-- {operation: fetch, host: [{function: kv.delete}]}`, "lazy", "strict")
+- {operation: fetch, host: [{function: kv.delete}]}
+- {operation: mixed}
+- {name: rare, operation: mixed, input: {rare: true}}`, "lazy", "strict", "rare")
 	expect(patient, lazy) // it has been reported
 	expect(&ColdStartFinder{earned: -minProbeTime - time.Minute}, lazy)
 }

@@ -3,6 +3,8 @@ package main
 
 import (
 	"os"
+	"strings"
+	"sync"
 
 	tool "github.com/wasmtool/wasmtool/sdk/go"
 	"github.com/wasmtool/wasmtool/sdk/go/catalog"
@@ -36,6 +38,11 @@ func init() {
 		tool.Log(c, "info", "spinning")
 		for {
 		}
+	})
+	table := sync.OnceValue(func() string { return strings.ToUpper(strings.Repeat("é", 10_000)) })
+	handle("lazy", func(*tool.Call) string {
+		table()
+		return "{}"
 	})
 	handle("copy", func(*tool.Call) string {
 		content, _ := os.ReadFile("/data/in.txt")

@@ -29,6 +29,12 @@ func init() {
 	handle("strict", func(*tool.Call, string) { strict() }, tool.InputSchema(`{"properties":{"text":{"enum":["a"]}}}`))
 	handle("warmed", func(*tool.Call, string) { warmed() })
 	handle("steady", func(*tool.Call, string) { work() })
+	rare := sync.OnceFunc(func() { work(); work(); work() })
+	handle("mixed", func(_ *tool.Call, args string) {
+		if work(); args != "{}" {
+			rare()
+		}
+	})
 	seen := map[string]bool{}
 	handle("memo", func(_ *tool.Call, args string) {
 		if !seen[args] {
