@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strconv"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
@@ -26,35 +27,39 @@ const lineForm = `write one request on each line, as {"uses": "tool.native.echo"
 // runBatch answers each line of standard input in turn.
 func (c *callCommand) runBatch(ctx context.Context) error {
 	c.promptForInput("one request on each line")
+	c.delayAnswers()
 	maxLine, limits := c.lineLimits()
-	lines := newLineReader(text.NewReader(&interruptibleReader{ctx: ctx, source: c.ui.in}), maxLine)
+	input := flushingReader{source: &interruptibleReader{ctx: ctx, source: c.ui.in}, ui: c.ui}
+	lines := newLineReader(text.NewReader(input), maxLine)
 	var outcome error
 	for {
 		line, err := lines.next()
 		var result registry.Result
 		switch {
+		case errors.Is(err, exitFailed): // the output is lost
+			return exitFailed
 		case ctx.Err() != nil:
 			return c.report(result, interrupted())
 		case errors.Is(err, io.EOF):
-			return outcome
+			return cmp.Or(c.ui.flush(), outcome)
 		case errors.Is(err, errLongLine):
 			err = abi.Errorf(abi.TooLarge, "the line is over %s; make it shorter, or raise limits.input in the config", text.Size(maxLine))
 		case err != nil:
-			return fmt.Errorf("reading the batch: %w", err)
+			return cmp.Or(c.ui.flush(), fmt.Errorf("reading the batch: %w", err))
 		default:
-			result, err = c.callLine(ctx, line, limits)
+			if result, err = c.callLine(ctx, line, limits); errors.Is(err, exitFailed) {
+				return exitFailed
+			}
 		}
-		if !c.print(fmt.Sprintf("line %d: ", lines.number), result, err) {
+		if !c.print("line "+strconv.Itoa(lines.number)+": ", result, err) {
 			outcome = exitFailed
 		}
-		if err := c.ui.flush(); err != nil {
+		// After a lost audit record, no further call is made.
+		if c.audit.lost() || errors.Is(err, abi.Canceled) && ctx.Err() != nil {
+			return cmp.Or(c.ui.flush(), error(exitFailed))
+		}
+		if err := c.ui.flushSoon(); err != nil {
 			return err
-		}
-		if c.audit.lost() { // no further call goes unrecorded
-			return exitFailed
-		}
-		if errors.Is(err, abi.Canceled) && ctx.Err() != nil {
-			return outcome
 		}
 	}
 }
@@ -74,6 +79,11 @@ func (c *callCommand) callLine(ctx context.Context, line []byte, limits jsonscan
 	uses, with, err := parseRequest(line, limits)
 	if err != nil {
 		return registry.Result{}, err
+	}
+	if tool, _, _ := registry.ParseUses(uses); c.hasEffects(tool) {
+		if err := c.ui.flush(); err != nil {
+			return registry.Result{}, err
+		}
 	}
 	return c.do(ctx, uses, with)
 }

@@ -22,6 +22,7 @@ import (
 type console struct {
 	in            io.Reader
 	out           *bufio.Writer
+	delayed       *delayedWriter // what out writes to in a batch, or nil
 	inIsTerminal  bool
 	outIsTerminal bool
 	errIsTerminal bool
@@ -62,9 +63,20 @@ func (c *console) printValue(value any) error {
 	return c.flush()
 }
 
-// flush sends what was printed. A reader that has left, such as head, is no news.
+// flush sends what was printed.
 func (c *console) flush() error {
 	err := c.out.Flush()
+	if err == nil && c.delayed != nil {
+		err = c.delayed.flush()
+	}
+	return c.checkOutput(err)
+}
+
+// flushSoon is flush, but may leave the write to the delayedWriter.
+func (c *console) flushSoon() error { return c.checkOutput(c.out.Flush()) }
+
+// checkOutput reports a failed write. A reader that has left, such as head, is no news.
+func (c *console) checkOutput(err error) error {
 	if err == nil {
 		return nil
 	}
