@@ -75,7 +75,7 @@ var warmObjects []any
 // and without pointers. Opening one in a call writes to several pages of the
 // heap's bookkeeping.
 func warmAllocator() {
-	for size := 8; size <= 512; size += 8 * (1 + size/64) {
+	for size := 8; size <= 512; size += 8 * (1 + size/128) {
 		warmObjects = append(warmObjects, make([]byte, size), make([]*byte, size/8))
 	}
 }
