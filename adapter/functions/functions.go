@@ -46,6 +46,7 @@ type Function struct {
 type Set struct {
 	registry  *registry.Registry
 	functions []Function
+	maxResult int
 }
 
 // New loads the named tools of a registry, or all if none is named. The Set is
@@ -57,15 +58,16 @@ func New(ctx context.Context, reg *registry.Registry, tools ...string) (*Set, er
 	}
 	tools = slices.Compact(slices.Sorted(slices.Values(tools)))
 	lists, failures := make([][]Function, len(tools)), make([]error, len(tools))
+	rivals := toolname.Rivals(reg.Tools())
 	var loading sync.WaitGroup
 	for i, tool := range tools {
-		loading.Go(func() { lists[i], failures[i] = functionsOf(ctx, reg, tool) })
+		loading.Go(func() { lists[i], failures[i] = functionsOf(ctx, reg, tool, rivals[tool]) })
 	}
 	loading.Wait()
 	return &Set{registry: reg, functions: slices.Concat(lists...)}, errors.Join(failures...)
 }
 
-func functionsOf(ctx context.Context, reg *registry.Registry, tool string) ([]Function, error) {
+func functionsOf(ctx context.Context, reg *registry.Registry, tool string, rivals []string) ([]Function, error) {
 	info, err := reg.Describe(ctx, tool)
 	if err != nil {
 		return nil, fmt.Errorf("tool %q: %w", tool, err)
@@ -74,7 +76,7 @@ func functionsOf(ctx context.Context, reg *registry.Registry, tool string) ([]Fu
 	for i, op := range info.Operations {
 		uses[i] = op.Uses
 	}
-	names := toolname.Assign(reg.Tools(), uses)
+	names := toolname.Assign(rivals, uses)
 	functions := make([]Function, len(uses))
 	for i, op := range info.Operations {
 		functions[i] = Function{Name: names[op.Uses], Uses: op.Uses, Description: op.Description, Parameters: parameters(op.InputSchema)}

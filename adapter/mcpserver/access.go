@@ -51,6 +51,7 @@ func (a *accessControl) protect(next http.Handler) http.Handler {
 		listed := containsFold(a.Origins, origin)
 		if origin != "" && listed {
 			w.Header().Set("Access-Control-Allow-Origin", origin)
+			w.Header().Set("Access-Control-Expose-Headers", headerSession)
 			w.Header().Add("Vary", "Origin")
 		}
 		switch {
@@ -60,7 +61,7 @@ func (a *accessControl) protect(next http.Handler) http.Handler {
 			refuse(http.StatusForbidden, "origin", "pages from this Origin may not call the server; its operator can add it with --allow-origin")
 		case origin != "" && r.Method == http.MethodOptions:
 			w.Header().Set("Access-Control-Allow-Methods", "GET, POST")
-			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID, Mcp-Method, Mcp-Name, Mcp-Protocol-Version")
+			w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Last-Event-ID, Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Mcp-Session-Id")
 			w.WriteHeader(http.StatusNoContent)
 		case a.Token != "" && !a.hasToken(r):
 			w.Header().Set("WWW-Authenticate", `Bearer realm="wasmtool"`)

@@ -1,69 +1,49 @@
 package mcpserver
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/base64"
-	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
 	"github.com/wasmtool/wasmtool/internal/text"
-	"github.com/wasmtool/wasmtool/registry"
 )
 
-type textBlock struct {
-	Type string `json:"type"`
-	Text string `json:"text"`
+// block is the JSON of a content block in pieces, so that its long strings stay
+// where the guest's answer has them.
+type block [][]byte
+
+func (b block) plus(syntax string) block { return append(b, []byte(syntax)) }
+
+func textBlock(words string) block {
+	return block{jsonscan.AppendString([]byte(`{"type":"text","text":`), words)}.plus("}")
 }
 
-func newText(text string) textBlock { return textBlock{Type: "text", Text: text} }
-
-// contentOf returns the output as text, and then the guest's own blocks. Those
-// are built anew from checked fields: clients turn a block that they cannot read
-// into a protocol error, and a guest's _meta could pass for the server's.
-// The call has committed by now, so a bad block must not make it look failed.
-func contentOf(answer registry.Result, revision string) []any {
-	content := []any{newText(string(answer.Output))}
-	var faults int
-	var firstFault error
-	for raw := range jsonscan.Elements(answer.Content) {
-		block, err := readBlock(raw, revision)
-		if err != nil {
-			faults, firstFault = faults+1, cmp.Or(firstFault, err)
-			continue
-		}
-		content = append(content, block)
-	}
-	if faults > 0 {
-		content = append(content, newText(fmt.Sprintf("(malformed content blocks left out: %d; the first %v)", faults, firstFault)))
-	}
-	if len(content) > 1 && string(answer.Output) == "{}" {
-		return content[1:]
-	}
-	return content
-}
-
-func readBlock(raw []byte, revision string) (any, error) {
+// readBlock builds a guest's block anew from checked fields: clients turn a block
+// that they cannot read into a protocol error, and a guest's _meta could pass for
+// the server's.
+func readBlock(raw []byte, revision string) (block, error) {
 	kind, _ := jsonscan.String(jsonscan.Field(raw, "type"))
-	var block map[string]any
+	b := block{}.plus(`{"type":"` + text.Clip(kind, 40) + `",`)
 	var err error
 	switch kind {
 	case "text":
-		block, err = readStrings(raw, "text")
+		b, err = b.plusStrings(raw, "text")
 	case "image", "audio":
-		block, err = readStrings(raw, "data", "mimeType")
+		b, err = b.plusStrings(raw, "data", "mimeType")
 	case "resource_link":
-		block, err = readStrings(raw, "uri", "name", "title?", "description?", "mimeType?")
+		b, err = b.plusStrings(raw, "uri", "name", "title?", "description?", "mimeType?")
 	case "resource":
 		resource, body := jsonscan.Field(raw, "resource"), "text"
-		if _, isBlob := jsonscan.String(jsonscan.Field(resource, "blob")); isBlob {
+		if isString(jsonscan.Field(resource, "blob")) {
 			body = "blob"
 		}
-		block = map[string]any{}
-		block["resource"], err = readStrings(resource, "uri", body, "mimeType?")
+		b, err = b.plus(`"resource":{`).plusStrings(resource, "uri", body, "mimeType?")
+		b = b.plus("}")
 	default:
 		err = fmt.Errorf("has the type %q, which is not text, image, audio, resource or resource_link", text.Clip(kind, 40))
 	}
@@ -71,36 +51,42 @@ func readBlock(raw []byte, revision string) (any, error) {
 	case err != nil:
 		return nil, err
 	case kind == "audio" && revision < revisionWithAudio:
-		return newText("(audio, which this client's revision of MCP cannot carry)"), nil
+		return textBlock("(audio, which this client's revision of MCP cannot carry)"), nil
 	case kind == "resource_link" && revision < revisionWithLinks:
-		return newText(fmt.Sprintf("%s: %s", block["name"], block["uri"])), nil
+		return textBlock(fmt.Sprintf("%s: %s", jsonscan.Unquote(jsonscan.Field(raw, "name")), jsonscan.Unquote(jsonscan.Field(raw, "uri")))), nil
 	}
-	block["type"] = kind
 	if annotations := readAnnotations(jsonscan.Field(raw, "annotations")); len(annotations) > 0 {
-		block["annotations"] = annotations
+		b = b.plus(`,"annotations":` + string(encodeValue(annotations)))
 	}
-	return block, nil
+	return b.plus("}"), nil
 }
 
-// readStrings copies fields that hold strings. A key that ends in ? is optional.
-func readStrings(object []byte, keys ...string) (map[string]any, error) {
-	fields := map[string]any{}
+// plusStrings adds an object's fields that hold strings. A key that ends in ? is
+// optional, which the first must not be.
+func (b block) plusStrings(object []byte, keys ...string) (block, error) {
+	separator := ""
 	for _, key := range keys {
 		key, optional := strings.CutSuffix(key, "?")
-		value, ok := jsonscan.String(jsonscan.Field(object, key))
+		value := jsonscan.Field(object, key)
 		switch {
-		case !ok && optional:
+		case !isString(value) && optional:
 			continue
-		case !ok:
+		case !isString(value):
 			return nil, fmt.Errorf("needs the string %q", key)
-		case key == "data" || key == "blob":
-			if _, err := base64.StdEncoding.DecodeString(value); err != nil {
-				return nil, errors.New("has a " + strconv.Quote(key) + " that is not padded, standard base64")
-			}
+		case (key == "data" || key == "blob") && !isBase64(jsonscan.Unquote(value)):
+			return nil, fmt.Errorf("has a %q that is not padded, standard base64", key)
 		}
-		fields[key] = value
+		b, separator = append(b.plus(separator+`"`+key+`":`), value), ","
 	}
-	return fields, nil
+	return b, nil
+}
+
+func isString(raw []byte) bool { return len(raw) > 0 && raw[0] == '"' }
+
+func isBase64(data []byte) bool {
+	_, err := io.Copy(io.Discard, base64.NewDecoder(base64.StdEncoding, bytes.NewReader(data)))
+	// The decoder works in pieces, and would let one of them end in padding.
+	return err == nil && bytes.IndexByte(bytes.TrimRight(data, "=\r\n"), '=') < 0
 }
 
 // readAnnotations keeps those that are valid. They are only advice.

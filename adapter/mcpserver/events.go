@@ -13,6 +13,8 @@ import (
 // maxLoggedRefusals keeps a tool that is refused in a loop from flooding the log.
 const maxLoggedRefusals = 20
 
+var protocolLogLevels = []string{"debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"}
+
 // logLevels holds the levels that are not MCP's "info".
 var logLevels = map[string]string{"debug": "debug", "warn": "warning", "error": "error"}
 

@@ -18,8 +18,7 @@ import (
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// smallLimit is a MaxRequestBytes that is quick to fill, and over the size below
-// which a body is never refused for lack of room.
+// smallLimit is a MaxRequestBytes that is quick to fill, and over smallMessage.
 const smallLimit = 100 << 10
 
 type tools = map[string]registry.ToolSpec
@@ -147,7 +146,7 @@ func expectNoLeak(t *testing.T, s *Server) {
 	eventually(t, "the server is at rest", func() bool {
 		stacks := make([]byte, 1<<20)
 		stacks = stacks[:goruntime.Stack(stacks, true)]
-		for _, busy := range []string{"/jsonrpc2.", "(*stdioConn)", "(*handler)", "(*Server).callTool"} {
+		for _, busy := range []string{"/jsonrpc2.", "(*stdioConn)", "(*Server).post", "(*Server).callTool"} {
 			if bytes.Contains(stacks, []byte(busy)) {
 				return false
 			}
@@ -178,11 +177,13 @@ const (
 
 // malformed holds messages with a part of the answer that each must get.
 var malformed = map[string]string{
-	`{"jsonrpc":"2.0","id":1,"method":`:                      `"id":null,"error":{` + parseError,
-	"\xff\xfe":                                               `"id":null,"error":{` + parseError,
-	request("1", "ping", "{}") + " x":                        `"id":null,"error":{` + parseError,
-	`42`:                                                     `"id":null,"error":{` + invalidRequest,
-	"[" + request("1", "ping", "{}") + "]":                   invalidRequest + `,"message":"a message must be one JSON object; batches`,
+	`{"jsonrpc":"2.0","id":1,"method":`: `"id":1,"error":{` + parseError,
+	"\xff\xfe":                          `"id":null,"error":{` + parseError,
+	request("1", "ping", "{}") + " x":   `"id":1,"error":{` + parseError,
+	`42`:                                `"id":null,"error":{` + invalidRequest,
+	"[]":                                `"id":null,"error":{` + invalidRequest,
+	request("1", "logging/setLevel", `{"level":"loud"}`):     `"id":1,"error":{` + invalidParams,
+	`{"params":{"id":2,"a":"\xff"},"id":"last"}`:             `"id":"last","error":{` + parseError,
 	`{"id":1,"method":"ping"}`:                               `"id":1,"error":{` + invalidRequest,
 	`{"jsonrpc":"2.0","id":"a"}`:                             `"id":"a","error":{` + invalidRequest,
 	`{"jsonrpc":"2.0","id":1,"method":7}`:                    `"id":1,"error":{` + invalidRequest,

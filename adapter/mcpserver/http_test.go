@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
@@ -120,7 +119,7 @@ func TestHTTPRefusesMalformedAndOversizedBodies(t *testing.T) {
 		t.Errorf("at the limit: %d %s", status, body)
 	}
 	for title, body := range map[string]io.Reader{"declared": strings.NewReader(fits + " "), "chunked": io.MultiReader(strings.NewReader(fits + " "))} {
-		if status, body := post(body); status != http.StatusRequestEntityTooLarge || !strings.Contains(body, "the message is over 100") {
+		if status, body := post(body); status != http.StatusRequestEntityTooLarge || !strings.Contains(body, `"id":1,"error":{`+invalidRequest+`,"message":"the message is over 100`) {
 			t.Errorf("%s: got %d %s", title, status, body)
 		}
 	}
@@ -136,36 +135,6 @@ func TestChangingAccessAfterwardsAdmitsNobody(t *testing.T) {
 			t.Errorf("%v: got %d", from, status)
 		}
 	}
-}
-
-func TestHTTPBoundsTheBodiesThatItHolds(t *testing.T) {
-	h := New(newRegistry(t, nil), Options{MaxRequestBytes: smallLimit}).Handler(Access{Authenticated: true})
-	large := request("1", "ping", "{}")
-	large += strings.Repeat(" ", smallLimit-len(large))
-	var holders sync.WaitGroup
-	var unfinished []io.Closer
-	for range bodiesAtOnce {
-		body, sender := io.Pipe()
-		holders.Go(func() {
-			h.ServeHTTP(httptest.NewRecorder(), newRequest(t.Context(), http.MethodPost, "http://localhost/mcp", body, nil))
-		})
-		must(io.WriteString(sender, large))
-		must(sender.Write(nil)) // returns once the rest has been counted
-		unfinished = append(unfinished, sender)
-	}
-	expect := func(body string, want int) {
-		t.Helper()
-		if status, answer := send(t, h, http.MethodPost, "/mcp", body, nil); status != want {
-			t.Errorf("got %d %s, want %d", status, answer, want)
-		}
-	}
-	expect(large, http.StatusServiceUnavailable)
-	expect(strings.TrimSpace(large), http.StatusOK)
-	for _, sender := range unfinished {
-		_ = sender.Close()
-	}
-	testenv.Await(t, holders.Wait)
-	expect(large, http.StatusOK)
 }
 
 func TestHTTPClientLeavesInMidCall(t *testing.T) {

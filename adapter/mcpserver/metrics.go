@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -40,7 +39,7 @@ func newMetrics(registry *prometheus.Registry, current func() *toolSet) *metrics
 	m.registry.MustRegister(m.calls, m.durations, m.refusals,
 		gauge("wasmtool_calls_running", "Calls that are running.", func(set *toolSet) int64 { return int64(set.registry.Stats().Running) }),
 		gauge("wasmtool_calls_waiting", "Calls in the queue.", func(set *toolSet) int64 { return int64(set.registry.Stats().Waiting) }),
-		gauge("wasmtool_memory_bytes", "Memory of instances and snapshots, as the budget counts it.", func(set *toolSet) int64 { return set.registry.Stats().MemoryBytes }),
+		gauge("wasmtool_memory_bytes", "Memory of instances, snapshots and messages, as the budget counts it.", func(set *toolSet) int64 { return set.registry.Stats().MemoryBytes }),
 		gauge("wasmtool_broken_tools", "Tools whose module will not load.", countBroken),
 	)
 	// The host's registry may have these already.
@@ -67,8 +66,12 @@ func (m *metrics) countRefusal(reason string) { m.refusals.WithLabelValues(reaso
 
 // forget drops the series of the tools that a swap removed.
 func (m *metrics) forget(before, now []*servedTool) {
+	kept := map[string]bool{}
+	for _, t := range now {
+		kept[t.name] = true
+	}
 	for _, old := range before {
-		if !slices.ContainsFunc(now, func(t *servedTool) bool { return t.name == old.name }) {
+		if !kept[old.name] {
 			m.calls.DeletePartialMatch(prometheus.Labels{"tool": old.name})
 			m.durations.DeleteLabelValues(old.name)
 		}

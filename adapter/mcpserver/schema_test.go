@@ -2,8 +2,6 @@ package mcpserver
 
 import (
 	"testing"
-
-	"github.com/wasmtool/wasmtool/registry"
 )
 
 func TestInputSchemaIsAlwaysAnObject(t *testing.T) {
@@ -36,29 +34,5 @@ func TestOutputSchemaIsShownOnlyIfPortable(t *testing.T) {
 		if got := outputSchema([]byte(schema)); (got != nil) != shown {
 			t.Errorf("%s became %s", schema, got)
 		}
-	}
-}
-
-func TestContentBlocks(t *testing.T) {
-	content := func(block, revision string) string {
-		return asJSON(contentOf(registry.Result{Output: []byte(`{"n":1}`), Content: []byte("[" + block + "]")}, revision))
-	}
-	link := `{"name":"n","type":"resource_link","uri":"a:b"}`
-	for _, test := range []struct{ block, revision, want string }{
-		{`{"type":"text","text":"","_meta":{"a":1},"annotations":{"priority":7}}`, revisionWithLinks, `{"text":"","type":"text"}`},
-		{`{"type":"text","text":"a","annotations":{"priority":1,"audience":["user",3]}}`, revisionWithLinks, `{"annotations":{"audience":["user"],"priority":1},"text":"a","type":"text"}`},
-		{`{"type":"resource","resource":{"uri":"a:b","blob":"AA=="}}`, revisionWithLinks, `{"resource":{"blob":"AA==","uri":"a:b"},"type":"resource"}`},
-		{link, revisionWithLinks, link},
-		{link, revisionWithAudio, `{"type":"text","text":"n: a:b"}`},
-	} {
-		if got := content(test.block, test.revision); got != `[{"type":"text","text":"{\"n\":1}"},`+test.want+"]" {
-			t.Errorf("%s became %s", test.block, got)
-		}
-	}
-	for _, block := range []string{
-		`{"type":"tool_use"}`, `{"type":"text","text":1}`, `{"type":"image","data":"AA=="}`, `{"type":"audio","data":"!","mimeType":"a/b"}`,
-		`{"type":"resource"}`, `{"type":"resource","resource":{"uri":"a:b"}}`, `{"type":"resource_link","uri":"a:b"}`,
-	} {
-		wantIn(t, content(block+","+link+","+block, revisionWithLinks), `1}"},`+link+`,{"type":"text","text":"(malformed content blocks left out: 2; the first `)
 	}
 }

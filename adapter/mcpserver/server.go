@@ -11,6 +11,10 @@
 // the model can correct itself. A malformed message or an unknown name is a
 // protocol error.
 //
+// The SDK implements the protocol's methods, and this package its two transports,
+// so that requests and answers count against the registry's memory budget and a
+// large one is not copied.
+//
 // Modules load in the background, so the handshake never waits for one. A call
 // waits only for its own module, and the list for up to 25 seconds. Clients are
 // told of a module that loads later; one that will not load is left out.
@@ -31,6 +35,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/wasmtool/wasmtool/internal/resultview"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -40,9 +45,14 @@ const defaultMaxRequest = 17 << 20
 // The revisions of the protocol at which something that we send changes.
 const (
 	revisionWithAudio        = "2025-03-26"
+	revisionWithoutHeader    = "2025-03-26" // is assumed of an HTTP request that names none
+	revisionWithoutBatches   = "2025-06-18"
 	revisionWithLinks        = "2025-06-18"
 	revisionWithoutHandshake = "2026-07-28"
 )
+
+// revisions lists those that the server supports, the newest first.
+var revisions = mcp.SupportedProtocolVersions()
 
 // Options configures a [Server]. The zero value works. Later releases may add fields.
 type Options struct {
@@ -53,6 +63,10 @@ type Options struct {
 	Logger *slog.Logger
 	// MaxRequestBytes bounds one message from a client. Zero means 17 MiB.
 	MaxRequestBytes int64
+	// MaxResultBytes, if positive, bounds what a model is shown of one result, to no
+	// less than 1 KiB. A larger result is cut, and ends with a note on what was left
+	// out. Tools are then listed without output schemas, which a cut result would break.
+	MaxResultBytes int
 	// Metrics is what /metrics shows. The server adds its own to it, so two
 	// servers cannot share one. If nil, the server makes one.
 	Metrics *prometheus.Registry
@@ -64,6 +78,7 @@ type Server struct {
 	sdk        *mcp.Server
 	log        *slog.Logger
 	maxRequest int64
+	maxResult  int // or zero
 	stdioGrace time.Duration
 	metrics    *metrics
 	draining   context.Context // ends when Drain is called
@@ -71,6 +86,9 @@ type Server struct {
 	// ready stays true through a swap, or replicas that reload the same file
 	// would all leave their balancer at once.
 	ready atomic.Bool
+
+	clients   httpClients
+	exchanges sync.Map // of the *exchange that the SDK is serving, by its *mcp.RequestExtra
 
 	mu      sync.RWMutex // guards the fields below
 	toolSet *toolSet
@@ -84,6 +102,9 @@ func New(reg *registry.Registry, opts Options) *Server {
 		maxRequest: cmp.Or(max(opts.MaxRequestBytes, 0), defaultMaxRequest),
 		stdioGrace: stdioGrace,
 		changed:    make(chan struct{}),
+	}
+	if opts.MaxResultBytes > 0 {
+		s.maxResult = max(opts.MaxResultBytes, resultview.MinLimit)
 	}
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.sdk = mcp.NewServer(&mcp.Implementation{Name: "wasmtool", Version: cmp.Or(opts.Version, "unknown")}, &mcp.ServerOptions{
@@ -155,25 +176,35 @@ func (s *Server) nextChange() <-chan struct{} {
 // at one stroke, and panics on a schema that it dislikes.
 func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		// Without a grace, nothing waits on for a client that left, not even for a compile.
-		if c, ok := ctx.Value(clientKey{}).(client); ok && c.grace == 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithCancel(ctx)
-			defer cancel()
-			defer context.AfterFunc(c.connected, cancel)()
+		found, ok := s.exchanges.Load(request.GetExtra())
+		if !ok {
+			return next(ctx, method, request)
 		}
+		x := found.(*exchange)
+		ctx, cancel := context.WithCancel(context.WithValue(ctx, exchangeKey{}, x))
+		defer cancel()
+		defer context.AfterFunc(x.ctx, cancel)()
 		switch request := request.(type) {
 		case *mcp.CallToolRequest:
-			return s.callTool(ctx, request)
+			return s.callTool(ctx, x, request)
 		case *mcp.ListToolsRequest:
-			return s.listTools(ctx, request)
+			list, err := s.listTools(ctx, request)
+			if err == nil && s.maxResult > 0 {
+				dropOutputSchemas(list.(*mcp.ListToolsResult).Tools)
+			}
+			return list, err
 		case *mcp.SubscriptionsListenRequest:
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithCancel(ctx)
-			defer cancel()
 			defer context.AfterFunc(s.draining, cancel)()
-			defer context.AfterFunc(clientOf(ctx).connected, cancel)()
+			defer context.AfterFunc(x.left, cancel)()
 		}
 		return next(ctx, method, request)
+	}
+}
+
+func dropOutputSchemas(tools []*mcp.Tool) {
+	for i, tool := range tools {
+		bare := *tool
+		bare.OutputSchema = nil
+		tools[i] = &bare
 	}
 }

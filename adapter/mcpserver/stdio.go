@@ -10,121 +10,73 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wasmtool/wasmtool/internal/jsonscan"
-	"github.com/wasmtool/wasmtool/internal/text"
+	"github.com/wasmtool/wasmtool/abi"
 )
 
-// stdioGrace lets a script that pipes in its requests read their answers, yet
-// soon frees what a client that left had started.
-const stdioGrace = 2 * time.Second
-
-// cancelGrace is the time after stdioGrace in which the calls that were canceled
-// are audited and answered.
-const cancelGrace = time.Second
+const (
+	// stdioGrace lets a script that pipes in its requests read their answers, yet
+	// soon frees what a client that left had started.
+	stdioGrace = 2 * time.Second
+	// cancelGrace is the time after stdioGrace in which the calls that were canceled
+	// are audited and answered.
+	cancelGrace = time.Second
+	// maxUnanswered is how many lines may await their answers before no more are read.
+	maxUnanswered = 4096
+)
 
 // ServeStdio serves one client, a message to a line, until in or ctx ends.
 // Calls in flight then get two seconds to finish. It returns an error only if a
 // stream failed, and closes neither; a read of in may outlast it.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	connected, disconnect := context.WithCancel(ctx)
-	defer disconnect()
-	c := &stdioConn{
-		server: s, out: out, disconnect: disconnect,
-		requests: make(chan *jsonrpc.Request), answered: make(chan struct{}), closed: make(chan struct{}),
-		pending: map[jsonrpc.ID]bool{},
-	}
-	session, err := s.sdk.Connect(withClient(ctx, client{connected: connected, grace: s.stdioGrace}), c, nil)
-	if err != nil {
-		return err
-	}
-	go c.readLines(connected, in)
-	<-connected.Done()
-	c.stopAccepting()
+	c := &stdioConn{server: s, pending: map[jsonrpc.ID]*exchange{}, slots: make(chan struct{}, maxUnanswered)}
+	c.connected, c.disconnect = context.WithCancel(ctx)
+	defer c.disconnect()
+	c.out = newLineWriter(out, c.fail)
+	c.session = s.newSession(context.WithoutCancel(ctx), nil, c.notify)
+	go c.readLines(in)
+	<-c.connected.Done()
+
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		c.mu.Lock()
+		c.stopped = true
+		c.mu.Unlock()
+		c.unanswered.Wait()
+		c.session.end()
+		c.out.close()
+	}()
 	select {
-	case <-c.answered:
+	case <-answered:
 	case <-ctx.Done():
 		select {
-		case <-c.answered:
+		case <-answered:
 		case <-time.After(s.stdioGrace + cancelGrace):
-			_ = c.Close()
-			return nil // a write may be stuck, and the session with it
+			return nil // a write may be stuck
 		}
 	}
-	_ = c.Close()
-	_ = session.Wait() // the streams' errors are kept in failure
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.failure
 }
 
-// stdioConn is the SDK's transport and connection. Unlike the SDK's own, it
-// answers a bad line and goes on.
+// stdioConn serves the client at the other end of a pair of streams. Unlike the
+// SDK's own transport, it answers a bad line and goes on.
 type stdioConn struct {
 	server     *Server
+	session    *session
+	out        *lineWriter
+	connected  context.Context // ends with the input, or when a stream fails
 	disconnect context.CancelFunc
-	requests   chan *jsonrpc.Request
-	answered   chan struct{} // closed when no more is accepted and nothing is owed
-	closed     chan struct{}
-	closing    sync.Once
+	revision   string        // of the handshake; only readLines uses it
+	slots      chan struct{} // has an entry for each unanswered line
+	unanswered sync.WaitGroup
 
-	writing sync.Mutex
-	out     io.Writer
-
-	mu         sync.Mutex
-	pending    map[jsonrpc.ID]bool // true while the client still wants the answer
-	unanswered int                 // answers that are not written yet
-	stopped    bool
-	failure    error
-}
-
-func (c *stdioConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
-
-func (c *stdioConn) SessionID() string { return "" }
-
-func (c *stdioConn) Close() error {
-	c.closing.Do(func() { close(c.closed) })
-	return nil
-}
-
-func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
-	select {
-	case request := <-c.requests:
-		return request, nil
-	case <-c.closed:
-		return nil, io.EOF
-	}
-}
-
-// Write never fails, since the SDK would then drop the answers that are owed
-// without saying so. A stream that failed ends the session through disconnect.
-func (c *stdioConn) Write(_ context.Context, message jsonrpc.Message) error {
-	if response, ok := message.(*jsonrpc.Response); ok {
-		c.mu.Lock()
-		wanted := c.pending[response.ID]
-		delete(c.pending, response.ID)
-		c.mu.Unlock()
-		defer c.markAnswered()
-		if !wanted {
-			return nil
-		}
-	}
-	line, err := jsonrpc.EncodeMessage(message)
-	if err != nil {
-		c.fail(err)
-		return nil
-	}
-	c.writeLine(append(line, '\n'))
-	return nil
-}
-
-func (c *stdioConn) writeLine(line []byte) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if _, err := c.out.Write(line); err != nil {
-		c.fail(err)
-	}
+	mu      sync.Mutex
+	pending map[jsonrpc.ID]*exchange
+	stopped bool // no more lines are accepted
+	failure error
 }
 
 func (c *stdioConn) fail(err error) {
@@ -136,18 +88,21 @@ func (c *stdioConn) fail(err error) {
 	c.disconnect()
 }
 
-func (c *stdioConn) readLines(connected context.Context, in io.Reader) {
+func (c *stdioConn) notify(notification []byte) {
+	c.out.send(func(w *bufio.Writer) { _, _ = w.Write(notification) })
+}
+
+func (c *stdioConn) readLines(in io.Reader) {
 	defer c.disconnect()
-	lines := bufio.NewReaderSize(in, 64<<10)
-	for connected.Err() == nil {
-		// Each line gets memory of its own, since its request refers to it.
-		line, tooLong, err := text.ReadLine(lines, nil, c.server.maxRequest)
-		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
-		if tooLong {
+	lines := bufio.NewReaderSize(in, smallMessage)
+	for c.connected.Err() == nil {
+		line, skipped, err := readLine(lines, c.server.maxRequest)
+		if skipped != nil {
 			c.server.metrics.countRefusal("too_large")
-			c.writeLine(c.server.tooLarge().encode())
-		} else if len(line) > 0 {
-			c.accept(line)
+			c.accept([]*message{{rawID: skipped.id, refusal: c.server.tooLarge()}}, false, 0)
+		} else if len(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))) > 0 {
+			messages, isBatch := c.server.readMessages(line, c.revision)
+			c.accept(messages, isBatch, len(line))
 		}
 		if errors.Is(err, io.EOF) {
 			return
@@ -157,52 +112,140 @@ func (c *stdioConn) readLines(connected context.Context, in io.Reader) {
 	}
 }
 
-func (c *stdioConn) accept(line []byte) {
-	request, fault := c.server.readMessage(line)
-	if request != nil && !c.track(request) {
-		fault = &refusal{code: jsonrpc.CodeInvalidRequest, message: "a request with this id is in flight, or the server is stopping"}
-	}
-	if fault != nil {
-		c.server.metrics.countRefusal("malformed")
-		c.writeLine(fault.encode())
-	} else if request != nil {
-		select {
-		case c.requests <- request:
-		case <-c.closed:
+// readLine returns a line in memory of its own. One of more than limit bytes,
+// its line end aside, is not held, but passes through skipped.
+func readLine(r *bufio.Reader, limit int64) (line []byte, skipped *idFinder, err error) {
+	var parts [][]byte
+	var length int64
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var part []byte
+		part, err = r.ReadSlice('\n')
+		parts = append(parts, bytes.Clone(part))
+		if skipped == nil && length+int64(len(bytes.TrimRight(part, "\r\n"))) > limit {
+			skipped = &idFinder{}
+		}
+		if length += int64(len(part)); skipped != nil {
+			for _, part := range parts {
+				_, _ = skipped.Write(part)
+			}
+			parts = nil
 		}
 	}
+	return bytes.Join(parts, nil), skipped, err
 }
 
-// track notes the answer that a request is owed, or that a client gave one up.
-func (c *stdioConn) track(request *jsonrpc.Request) (accepted bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if request.IsCall() {
-		if _, taken := c.pending[request.ID]; taken || c.stopped {
-			return false
-		}
-		c.pending[request.ID] = true
-		c.unanswered++
-	} else if request.Method == "notifications/cancelled" {
-		if id, _ := readID(jsonscan.Field(request.Params, "requestId")); c.pending[id] {
-			c.pending[id] = false
+// accept starts on the messages of one line, which had size bytes.
+func (c *stdioConn) accept(messages []*message, isBatch bool, size int) {
+	exchanges := c.track(messages)
+	if len(exchanges) == 0 {
+		return
+	}
+	c.slots <- struct{}{}
+	// While a large line waits for room, the next stays in the pipe.
+	var room *hold
+	var noRoom error
+	if size > smallMessage && (isBatch || exchanges[0].fault == nil) {
+		room, noRoom = c.server.reserve(context.WithoutCancel(c.connected), heapFactor*int64(size))
+	}
+	var serving sync.WaitGroup
+	for _, x := range exchanges {
+		switch {
+		case noRoom != nil && x.fault == nil:
+			c.server.turnAway(x, noRoom)
+		case x.method == "initialize" || x.method == "logging/setLevel": // these bear on the lines that follow
+			if c.session.serve(x); x.fault == nil && x.method == "initialize" {
+				c.revision = x.stringParam("protocolVersion")
+			}
+		default:
+			serving.Go(func() { c.serve(x) })
 		}
 	}
-	return true
+	go func() {
+		defer c.unanswered.Done()
+		serving.Wait()
+		c.respond(exchanges, isBatch, room)
+		<-c.slots
+	}()
 }
 
-func (c *stdioConn) markAnswered() {
+// track carries out the cancellations among messages, and returns an exchange
+// for each one that is owed a response. If there are any, it counts their line.
+func (c *stdioConn) track(messages []*message) (exchanges []*exchange) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.unanswered--; c.unanswered == 0 && c.stopped {
-		close(c.answered)
+	for _, m := range messages {
+		if c.stopped {
+			break
+		}
+		if !m.needsResponse() {
+			if id, ok := m.canceledID(); ok && c.pending[id] != nil {
+				c.pending[id].cancel(errCanceledByClient)
+			}
+			continue
+		}
+		x := newExchange(context.WithoutCancel(c.connected), m, c.notify)
+		x.left = c.connected
+		if x.fault == nil && c.pending[m.id] != nil {
+			x.fault = idInFlight()
+		} else if x.fault == nil {
+			c.pending[m.id] = x
+		}
+		exchanges = append(exchanges, x)
 	}
+	if len(exchanges) > 0 {
+		c.unanswered.Add(1)
+	}
+	return exchanges
 }
 
-func (c *stdioConn) stopAccepting() {
+func (c *stdioConn) serve(x *exchange) {
+	if x.method != "subscriptions/listen" {
+		c.session.serve(x)
+		return
+	}
+	// The SDK keeps one subscription to a session, and a client may have several.
+	own := c.server.newSession(x.ctx, nil, c.notify)
+	defer own.end()
+	own.serve(x)
+}
+
+// respond writes the responses to one line, and releases their memory. While the
+// client reads nothing, large ones give way to an error.
+func (c *stdioConn) respond(exchanges []*exchange, isBatch bool, room *hold) {
+	var wanted []*exchange
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.stopped = true; c.unanswered == 0 {
-		close(c.answered)
+	for _, x := range exchanges {
+		if c.pending[x.id] == x {
+			delete(c.pending, x.id)
+		}
+		if x.wanted() {
+			wanted = append(wanted, x)
+		}
+	}
+	c.mu.Unlock()
+	write := func(w *bufio.Writer) {
+		if !isBatch {
+			wanted[0].writeResponse(w)
+			return
+		}
+		separator := "["
+		for _, x := range wanted {
+			writeString(w, separator)
+			x.writeResponse(w)
+			separator = ","
+		}
+		writeString(w, "]")
+	}
+	begun := len(wanted) == 0 || c.out.send(write)
+	for _, x := range exchanges {
+		if !begun && x.size() > smallMessage {
+			c.server.turnAway(x, abi.Errorf(abi.Busy, "the request was carried out, but its answer was dropped, since the client read nothing for %v", writeTimeout))
+		}
+		x.arguments = nil
+		x.end()
+	}
+	room.release()
+	if !begun {
+		c.out.sendPatiently(write)
 	}
 }

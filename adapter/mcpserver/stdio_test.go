@@ -60,7 +60,8 @@ func TestStdioAnswersMalformedLinesAndGoesOn(t *testing.T) {
 	fits := request("1", "ping", "{}")
 	fits = fits[:1] + strings.Repeat(" ", smallLimit-len(fits)) + fits[1:]
 	w.ask(fits, `"id":1,"result"`)
-	w.ask(" "+fits, `"id":null,"error":{`+invalidRequest+`,"message":"the message is over 100`)
+	w.ask(" "+fits, `"id":1,"error":{`+invalidRequest+`,"message":"the message is over 100`)
+	w.ask(`{"method":"tools/call","params":{"id":0,"a":"`+strings.Repeat(`\"id\":1,}`, 1<<16)+`"},"jsonrpc":"2.0","id" : 7 }`, `"id":7,"error":{`+invalidRequest)
 	w.ask(strings.Repeat("x", 1<<20), "the message is over 100")
 	w.ask(callRequest("2", "native_echo", `{"n":9007199254740993,"e":1e999}`), `"structuredContent":{"echo":{"n":9007199254740993,"e":1e999}}`)
 	if rest := w.hangUp(); rest != "" {
@@ -94,7 +95,7 @@ func TestStdioCanceledCallGetsNoAnswer(t *testing.T) {
 	s.stdioGrace = 2 * testenv.WaitLimit
 	w := dial(t, s)
 	w.say(callRequest("1", "test_spin", "{}"))
-	w.ask(callRequest("1", "native_echo", "{}"), "a request with this id is in flight")
+	w.ask(callRequest("1", "native_echo", "{}"), `"id":1,"error"`, "a request with this id is in flight")
 	w.say(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
 	if rest := w.hangUp(); rest != "" {
 		t.Errorf("got %s", rest)

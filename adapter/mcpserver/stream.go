@@ -14,21 +14,25 @@ const (
 	writePiece   = 256 << 10
 	writeTimeout = 30 * time.Second
 	// heartbeat keeps a proxy from dropping a quiet stream.
-	heartbeat = 25 * time.Second
+	heartbeat      = 25 * time.Second
+	heartbeatEvent = ": ok\n\n"
 
-	listChanged = "event: message\n" + `data: {"jsonrpc":"2.0","method":"notifications/tools/list_changed"}` + "\n\n"
+	listChanged = eventStart + `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}` + eventEnd
 )
 
 // streamChanges tells of reloads on the GET stream, where clients from before
 // subscriptions/listen expect them. The SDK has none when it keeps no sessions.
 func (s *Server) streamChanges(w *deadlineWriter, r *http.Request) {
+	if revision := r.Header.Get(headerRevision); revision != "" && !slices.Contains(revisions, revision) {
+		s.refuse(w, http.StatusBadRequest, "malformed", unknownRevision(revision), nil)
+		return
+	}
 	if !strings.Contains(strings.Join(r.Header.Values("Accept"), ","), "text/event-stream") {
 		w.Header().Set("Allow", "GET, POST")
 		writeText(w, http.StatusMethodNotAllowed, "this is an MCP endpoint: send requests by POST, or accept text/event-stream to hear of changes")
 		return
 	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-cache, no-transform")
+	setStreamHeaders(w.Header())
 	// A client gives up on a stream that keeps ending without a new id.
 	event := "id: " + rand.Text() + "\n\n"
 	if r.Header.Get("Last-Event-ID") != "" {
@@ -45,7 +49,7 @@ func (s *Server) streamChanges(w *deadlineWriter, r *http.Request) {
 		case <-changed:
 			changed, event = s.nextChange(), listChanged
 		case <-beat.C:
-			event = ": ok\n\n"
+			event = heartbeatEvent
 		case <-s.draining.Done():
 			return
 		case <-r.Context().Done():
@@ -55,14 +59,15 @@ func (s *Server) streamChanges(w *deadlineWriter, r *http.Request) {
 }
 
 // deadlineWriter gives up on a client that has stopped reading, which would
-// otherwise hold its call's place in the budget for ever.
+// otherwise hold its call's place and its answer's memory for ever.
 type deadlineWriter struct {
 	http.ResponseWriter
 	control *http.ResponseController
+	limit   time.Time // if set, no write may end later
 }
 
 func withWriteDeadline(w http.ResponseWriter) *deadlineWriter {
-	return &deadlineWriter{w, http.NewResponseController(w)}
+	return &deadlineWriter{ResponseWriter: w, control: http.NewResponseController(w)}
 }
 
 func (w *deadlineWriter) Write(p []byte) (written int, err error) {
@@ -84,5 +89,8 @@ func (w *deadlineWriter) Flush() {
 }
 
 func (w *deadlineWriter) setDeadline(t time.Time) {
+	if !w.limit.IsZero() && t.After(w.limit) {
+		t = w.limit
+	}
 	_ = w.control.SetWriteDeadline(t) // not every writer has deadlines
 }

@@ -47,6 +47,7 @@ type toolSet struct {
 // in Server.load, writes to it.
 type servedTool struct {
 	name    string
+	rivals  []string      // the tools that can change its operations' names
 	tried   chan struct{} // closed once outcome is set
 	outcome atomic.Pointer[loadOutcome]
 	last    *loadOutcome // before the swap, or at the attempt before; may be nil
@@ -60,20 +61,23 @@ type loadOutcome struct {
 }
 
 // servedOperation is what an MCP name stands for in the registry.
-type servedOperation struct{ uses, tool string }
+type servedOperation struct {
+	uses, tool string
+	listed     *mcp.Tool
+}
 
 // newToolSet starts to load each tool of reg. The tools of the set before keep a
 // fault that is unchanged from being logged at each swap.
 func (s *Server) newToolSet(reg *registry.Registry, before []*servedTool) *toolSet {
 	ctx, cancel := context.WithCancel(context.Background())
 	set := &toolSet{registry: reg, listable: make(chan struct{}), stopLoading: cancel}
+	last := make(map[string]*loadOutcome, len(before))
+	for _, old := range before {
+		last[old.name] = old.outcome.Load()
+	}
+	rivals := toolname.Rivals(reg.Tools())
 	for _, name := range reg.Tools() {
-		t := &servedTool{name: name, tried: make(chan struct{})}
-		for _, old := range before {
-			if old.name == name {
-				t.last = old.outcome.Load()
-			}
-		}
+		t := &servedTool{name: name, rivals: rivals[name], tried: make(chan struct{}), last: last[name]}
 		set.tools = append(set.tools, t)
 		go s.load(ctx, set, t)
 	}
@@ -99,7 +103,7 @@ func (s *Server) load(ctx context.Context, set *toolSet, t *servedTool) {
 		info, err := set.registry.Describe(ctx, t.name)
 		outcome := &loadOutcome{err: err, faults: fmt.Sprint(info.Type, info.Warnings, err)}
 		if err == nil {
-			outcome.listed = set.add(info)
+			outcome.listed = set.add(info, t.rivals)
 		}
 		t.outcome.Store(outcome)
 		late := isClosed(set.listable)
@@ -138,14 +142,13 @@ func (s *Server) logLoad(name string, info registry.ToolInfo, err error) {
 }
 
 // add makes a tool's operations callable, and returns their descriptions.
-func (set *toolSet) add(info registry.ToolInfo) (listed []*mcp.Tool) {
+func (set *toolSet) add(info registry.ToolInfo, rivals []string) (listed []*mcp.Tool) {
 	var uses []string
 	for _, op := range info.Operations {
 		uses = append(uses, op.Uses)
 	}
-	names := toolname.Assign(set.registry.Tools(), uses)
+	names := toolname.Assign(rivals, uses)
 	for _, op := range info.Operations {
-		set.operations.Store(names[op.Uses], &servedOperation{uses: op.Uses, tool: op.Tool})
 		listed = append(listed, &mcp.Tool{
 			Name:         names[op.Uses],
 			Description:  op.Description,
@@ -153,6 +156,7 @@ func (set *toolSet) add(info registry.ToolInfo) (listed []*mcp.Tool) {
 			OutputSchema: outputSchema(op.OutputSchema),
 			Annotations:  &mcp.ToolAnnotations{ReadOnlyHint: !info.Reach.Writes, OpenWorldHint: &info.Reach.OpenWorld},
 		})
+		set.operations.Store(names[op.Uses], &servedOperation{uses: op.Uses, tool: op.Tool, listed: listed[len(listed)-1]})
 	}
 	return listed
 }

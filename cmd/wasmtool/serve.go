@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/wasmtool/wasmtool/adapter/mcpserver"
 	"github.com/wasmtool/wasmtool/internal/config"
 	"github.com/wasmtool/wasmtool/internal/config/reload"
+	"github.com/wasmtool/wasmtool/internal/resultview"
 	"github.com/wasmtool/wasmtool/internal/text"
 )
 
@@ -22,6 +24,7 @@ type serveFlags struct {
 	audit      auditFlags
 	http       httpFlags
 	maxRequest string
+	maxResult  string
 	verbose    bool
 }
 
@@ -44,6 +47,7 @@ A change to the config, a module or the catalog takes effect without a restart.`
 	addHostFlags(cmd, &f.host)
 	addHTTPFlags(cmd, &f.http)
 	cmd.Flags().StringVar(&f.maxRequest, "max-request", "", "refuse a message from a client over this `SIZE` (default 17MiB)")
+	cmd.Flags().StringVar(&f.maxResult, "max-result", "", "cut a result to this `SIZE`, and tell the model what is missing")
 	cmd.Flags().BoolVar(&f.verbose, "verbose", false, "show what the tools log on standard error too")
 	addAuditFlags(cmd, &f.audit)
 	return cmd
@@ -96,6 +100,16 @@ func (f *serveFlags) serverOptions(cmd *cobra.Command, ui *console) (opts mcpser
 		if err != nil {
 			return opts, fmt.Errorf("--max-request: %w", err)
 		}
+	}
+	if f.maxResult != "" {
+		size, err := text.ParseSize(f.maxResult)
+		if err == nil && size < resultview.MinLimit {
+			err = errors.New("less than 1KiB leaves no room for a result")
+		}
+		if err != nil {
+			return opts, fmt.Errorf("--max-result: %w", err)
+		}
+		opts.MaxResultBytes = int(min(size, math.MaxInt32))
 	}
 	return opts, nil
 }
