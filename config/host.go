@@ -44,7 +44,7 @@ func (h *Host) Acquire() (reg *registry.Registry, release func()) { return h.hos
 func (h *Host) Watch(ctx context.Context, swap func(*registry.Registry) (unused <-chan struct{})) {
 	report := h.onReload
 	if report == nil {
-		report = func(err error) { reload.Log(slog.Default(), err) }
+		report = func(err error) { h.host.Log(slog.Default(), err) }
 	}
 	h.host.Watch(ctx, swap, report)
 }

@@ -98,7 +98,7 @@ func (c *Call) run(ctx context.Context) error {
 func (c *Call) runTool(ctx context.Context) error {
 	err := c.withTool(func(t *tool, operation string) error {
 		if t.sandbox == nil {
-			return c.runMock(ctx, t)
+			return c.runMock(ctx, t, operation)
 		}
 		return c.runGuest(ctx, t, operation)
 	})
@@ -116,7 +116,7 @@ func (c *Call) withTool(use func(t *tool, operation string) error) error {
 	case !c.admitted:
 		err = errClosed()
 	case t == nil:
-		err = unknownTool(name, c.registry.names)
+		err = c.registry.unknownTool(name)
 	default:
 		if err = c.checkInput(&t.limits); err == nil {
 			err = use(t, operation)

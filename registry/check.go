@@ -25,10 +25,12 @@ func (o *Options) check(cacheDir string) error {
 	}
 	names := slices.Sorted(maps.Keys(o.Tools))
 	for _, name := range names {
-		if err := rule.ToolName(name); err != nil {
+		spec := o.Tools[name]
+		if rule.IsBuiltIn(name) && spec.Type == "" && spec.wasmSetting() == "" {
+			spec.Type = TypeNative
+		} else if err := rule.ToolName(name); err != nil {
 			return err
 		}
-		spec := o.Tools[name]
 		if err := spec.check(); err != nil {
 			return fmt.Errorf("tool %q: %w", name, err)
 		}
@@ -47,6 +49,12 @@ func (s *ToolSpec) check() error {
 	}
 	if err := checkLimits(s.Limits); err != nil {
 		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Operations)) {
+		op := s.Operations[name]
+		if err := op.check(name, s.Type); err != nil {
+			return fmt.Errorf("operation %s: %w", quote(name), err)
+		}
 	}
 	switch s.Type {
 	case "", TypeWasm:
@@ -71,7 +79,7 @@ func (s *ToolSpec) wasmSetting() string {
 	switch g := s.Grants; {
 	case s.Module != nil || s.ModuleFile != "" || s.SHA256 != "":
 		return "a module or its digest"
-	case g.Catalog != nil || len(g.Files)+len(g.Env)+len(g.Functions) > 0:
+	case g.Catalog != nil || g.Tmp || len(g.Files)+len(g.Env)+len(g.Functions) > 0:
 		return "grants"
 	case s.Stateful:
 		return "state"

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,8 +24,8 @@ type ToolInfo struct {
 	Description string `json:"description,omitempty"`
 	// Reach comes from the host's grants, and so can be trusted.
 	Reach Reach `json:"-"`
-	// Operations is in the module's order. It is empty for a mock, which
-	// accepts any operation.
+	// Operations is in the module's order. A mock accepts any operation, and
+	// lists those that the host described.
 	Operations []Operation `json:"operations"`
 	// Warnings lists faults of the module that do not keep it from running.
 	Warnings []string `json:"warnings,omitempty"`
@@ -43,9 +44,11 @@ type Operation struct {
 	// InputSchema and OutputSchema are JSON Schemas, or nil where nothing is checked.
 	InputSchema  json.RawMessage `json:"inputSchema,omitempty"`
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
-	// ReadOnly is the module's claim that the operation changes nothing. Only
-	// the tool's grants can make that certain.
+	// ReadOnly is the module's claim that the operation changes nothing, unless
+	// the host has corrected it. Only Reach can be trusted.
 	ReadOnly bool `json:"readOnly"`
+	// Reach is the tool's, with Writes as [OperationSpec.ReadOnly] has it if that is set.
+	Reach Reach `json:"-"`
 }
 
 // Tools returns the names of all tools, sorted. It loads no module.
@@ -86,17 +89,15 @@ func (r *Registry) Operations(ctx context.Context) ([]Operation, error) {
 
 func (t *tool) describe(ctx context.Context) (ToolInfo, error) {
 	info := ToolInfo{Name: t.name, Type: t.kind, Reach: t.reach, Operations: []Operation{}}
-	if t.sandbox == nil {
-		return info, nil
-	}
 	m, err := t.load(ctx, nil)
 	if err != nil {
 		return info, err
 	}
-	manifest := &m.info.Manifest
-	info.Module = m.info
-	info.Version, info.Description, info.Warnings = manifest.Version, manifest.Description, slices.Clone(m.info.Warnings)
-	for _, declared := range manifest.Operations {
+	if info.Module = m.info; m.info != nil {
+		info.Version, info.Description, info.Warnings = m.info.Manifest.Version, m.info.Manifest.Description, slices.Clone(m.info.Warnings)
+	}
+	info.Description = cmp.Or(t.spec.Description, info.Description)
+	for _, declared := range m.offered {
 		if err := ctx.Err(); err != nil {
 			return info, abi.Errorf(contextCode(err), "the schemas were not all read: %w", err)
 		}
@@ -105,13 +106,14 @@ func (t *tool) describe(ctx context.Context) (ToolInfo, error) {
 			return info, err
 		}
 		info.Warnings = append(info.Warnings, op.warnings()...)
-		info.Operations = append(info.Operations, op.describe(t.name))
+		info.Operations = append(info.Operations, op.describe(t))
 	}
 	return info, nil
 }
 
-func (o *operation) describe(tool string) Operation {
-	described := Operation{Uses: usesPrefix + tool + "." + o.Name, Tool: tool, Name: o.Name, Description: o.Description, ReadOnly: o.ReadOnly}
+func (o *operation) describe(t *tool) Operation {
+	described := Operation{Uses: usesPrefix + t.name + "." + o.Name, Tool: t.name, Name: o.Name, Description: o.Description, ReadOnly: o.ReadOnly}
+	described.Reach = t.operationReach(o.Name)
 	if o.input != nil {
 		described.InputSchema = slices.Clone(o.InputSchema)
 	}

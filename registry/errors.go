@@ -80,11 +80,12 @@ func contextCode(err error) abi.Code {
 	return ""
 }
 
-func unknownTool(name string, known []string) error {
-	if name == rule.CatalogTool {
+func (r *Registry) unknownTool(name string) error {
+	known := r.names
+	if name == rule.CatalogTool && !r.hasCatalog {
 		return abi.Errorf(abi.UnknownTool, "the tool %q needs a catalog; %s", name, howToWireCatalog)
 	}
-	if meant, _ := suggest.Closest(name, append(slices.Clip(known), rule.CatalogTool)); meant != "" && !slices.Contains(known, meant) {
+	if meant, _ := suggest.Closest(name, append(slices.Clip(known), rule.CatalogTool)); meant != "" && !r.hasCatalog && !slices.Contains(known, meant) {
 		return abi.Errorf(abi.UnknownTool, "there is no tool %s; did you mean %q? It needs a catalog: %s", quote(name), meant, howToWireCatalog)
 	}
 	return abi.Errorf(abi.UnknownTool, "there is no tool %s%s", quote(name), alternatives(name, known))

@@ -40,7 +40,7 @@ func TestSchemaChecksEndAtTheTimeLimit(t *testing.T) {
 
 func TestLenientOperationGoesUncheckedWithAWarning(t *testing.T) {
 	op := &operation{lenient: true, Operation: abi.Operation{Name: "run", InputSchema: []byte(`{"properties":{"required":["a"]}}`)}}
-	if err := op.compile(); err != nil || op.input != nil || op.describe("t").InputSchema != nil {
+	if err := op.compile(); err != nil || op.input != nil || op.describe(&tool{name: "t"}).InputSchema != nil {
 		t.Errorf("got %v and the schema %v", err, op.input)
 	}
 	if warnings := op.warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "unchecked") {

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"strings"
@@ -10,14 +11,26 @@ import (
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
-func (c *Call) runMock(ctx context.Context, t *tool) error {
+func (c *Call) runMock(ctx context.Context, t *tool, name string) error {
 	defer c.Meta.fillDuration(time.Now())
 	if err := ctx.Err(); err != nil {
 		return withCode(err, abi.ToolError)
 	}
+	op := &operation{} // with no schemas
+	if _, described := t.spec.Operations[name]; described {
+		var err error
+		if op, err = t.operation(ctx, name, nil); err != nil {
+			return err
+		}
+	}
+	check := newSchemaCheck(ctx, t, op)
+	with, err := check.input(c.With)
+	if err != nil {
+		return err
+	}
 	req := ToolCallRequest{Uses: strings.TrimSpace(c.Uses), With: c.withMap}
-	if req.With == nil {
-		req.With = jsonscan.DecodeObject(c.With)
+	if req.With == nil || !bytes.Equal(with, c.With) {
+		req.With = jsonscan.DecodeObject(with)
 	}
 	resp, err := askMock(ctx, c.registry.mock, req, t.limits.Timeout)
 	c.Meta = resp.Meta
@@ -30,8 +43,12 @@ func (c *Call) runMock(ctx context.Context, t *tool) error {
 	if err != nil {
 		return err
 	}
-	c.outputMap = resp.Output
-	c.Output, err = bounds.check(output)
+	if output, err = bounds.check(output); err == nil && op.output != nil {
+		err = check.output(output)
+	}
+	if err == nil {
+		c.Output, c.outputMap = output, resp.Output
+	}
 	return err
 }
 

@@ -39,7 +39,8 @@ const (
 // changing them afterwards has no effect.
 type Options struct {
 	// Tools holds further tools by name. A name has up to 128 bytes of letters,
-	// digits, _ and -; "native" and "catalog" are reserved.
+	// digits, _ and -; "native" and "catalog" are the built-in tools, and an entry
+	// for one of them sets only Description, Hidden, Operations, CostUSD and Limits.
 	Tools map[string]ToolSpec
 	// Mock answers for the tools of type "mock". Without it they answer
 	// {"message": "mock", "uses": <uses>}.
@@ -98,6 +99,13 @@ type ToolSpec struct {
 	Args []string
 	// Config is the configuration of an Extism plugin.
 	Config map[string]string
+	// Description replaces the module's.
+	Description string
+	// Hidden leaves the tool out: it is not listed, and a call of it is unknown_tool.
+	Hidden bool
+	// Operations corrects what the module says of its operations, by name. For a
+	// WASI command these are its operations, in place of "run".
+	Operations map[string]OperationSpec
 }
 
 // Grants lists what a tool may reach. The zero value grants nothing.
@@ -107,6 +115,9 @@ type Grants struct {
 	// Files lists folders and files. A writable one may not hold a module or
 	// the compile cache, nor lie in that cache.
 	Files []Mount
+	// Tmp gives each call an empty /tmp of its own, which is gone with the call. It
+	// is kept in memory, and counts against the limits Memory and FileWrite.
+	Tmp bool
 	// Env is the whole of the tool's environment.
 	Env map[string]string
 	// Functions holds host functions. No name may be given twice, and the

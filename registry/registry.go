@@ -28,7 +28,6 @@ import (
 	"sync"
 
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
 	"github.com/wasmtool/wasmtool/runtime"
@@ -36,12 +35,13 @@ import (
 
 // Registry holds a fixed set of tools. It is safe for concurrent use.
 type Registry struct {
-	runtime  *runtime.Runtime
-	cacheDir string // the runtime's; "" if there is none
-	mock     ToolExecutor
-	steps    []Step // round each call, the outermost first
-	tools    map[string]*tool
-	names    []string // sorted
+	runtime    *runtime.Runtime
+	cacheDir   string // the runtime's; "" if there is none
+	mock       ToolExecutor
+	hasCatalog bool   // even if its tool is hidden
+	steps      []Step // round each call, the outermost first
+	tools      map[string]*tool
+	names      []string // sorted
 
 	closing  sync.RWMutex // keeps inFlight from growing once closed is set
 	closed   bool
@@ -69,12 +69,13 @@ func New(opts Options) (*Registry, error) {
 func assemble(rt *runtime.Runtime, cacheDir string, opts *Options, inherited map[string]*tool) (_ *Registry, err error) {
 	specs := opts.allTools()
 	r := &Registry{
-		runtime:  rt,
-		cacheDir: cacheDir,
-		mock:     opts.Mock,
-		steps:    opts.steps(),
-		tools:    make(map[string]*tool, len(specs)),
-		names:    slices.Sorted(maps.Keys(specs)),
+		runtime:    rt,
+		cacheDir:   cacheDir,
+		mock:       opts.Mock,
+		hasCatalog: opts.Catalog != nil,
+		steps:      opts.steps(),
+		tools:      make(map[string]*tool, len(specs)),
+		names:      slices.Sorted(maps.Keys(specs)),
 	}
 	r.shutDown = sync.OnceValue(r.releaseTools)
 	for _, name := range r.names {
@@ -116,13 +117,14 @@ func (o *Options) cacheDir() string {
 	return dir
 }
 
-// allTools returns the host's tools together with the built-in ones.
+// allTools returns the host's tools together with the built-in ones, but for those
+// that are hidden.
 func (o *Options) allTools() map[string]ToolSpec {
-	specs := map[string]ToolSpec{rule.NativeTool: {Type: TypeNative}}
-	if o.Catalog != nil {
-		specs[rule.CatalogTool] = ToolSpec{Type: TypeNative, Grants: Grants{Catalog: &catalog.Scope{}}}
-	}
+	specs := map[string]ToolSpec{rule.NativeTool: {}, rule.CatalogTool: {}}
 	maps.Copy(specs, o.Tools)
+	maps.DeleteFunc(specs, func(name string, spec ToolSpec) bool {
+		return spec.Hidden || name == rule.CatalogTool && o.Catalog == nil
+	})
 	return specs
 }
 
@@ -145,7 +147,7 @@ func (r *Registry) acquire(name string) (*tool, error) {
 	t := r.tools[name]
 	if t == nil {
 		r.endCall()
-		return nil, unknownTool(name, r.names)
+		return nil, r.unknownTool(name)
 	}
 	return t, nil
 }

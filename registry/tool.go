@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/guests"
 	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/runtime"
@@ -20,6 +22,7 @@ type tool struct {
 	spec       ToolSpec      // as the host gave it
 	limits     Limits        // with the defaults filled in
 	sandbox    *runtime.Tool // nil for a mock
+	mocked     *module       // the operations that the host described for a mock
 	reach      Reach
 	loaded     atomic.Pointer[module] // nil until first use
 	registries atomic.Int32           // how many open registries have it
@@ -27,7 +30,8 @@ type tool struct {
 
 // module is what a tool said of itself when it was loaded. It does not change.
 type module struct {
-	info       *runtime.Info
+	info       *runtime.Info   // nil for a mock
+	offered    []abi.Operation // in the module's order, as the host corrected them
 	operations map[string]*operation
 }
 
@@ -35,13 +39,19 @@ func newTool(rt *runtime.Runtime, name string, spec ToolSpec, opts *Options) (*t
 	limits := overlay(opts.Limits, spec.Limits)
 	t := &tool{name: name, kind: cmp.Or(spec.Type, TypeWasm), spec: spec, limits: limits.WithDefaults()}
 	t.spec.Grants.Files = slices.Clone(spec.Grants.Files) // Derive checks them again
+	t.spec.Operations = cloneOperations(spec.Operations)
+	if rule.IsBuiltIn(name) {
+		t.kind = TypeNative
+	}
 	t.limits.JSONDepth = min(t.limits.JSONDepth, rule.MaxJSONDepth)
 	switch {
 	case t.kind == TypeMock:
 		t.reach = Reach{Writes: true, OpenWorld: true} // its executor is the host's own code
-		return t, nil
+		var err error
+		t.mocked, err = t.mockModule()
+		return t, err
 	case name == rule.CatalogTool:
-		spec.Module = guests.Catalog()
+		spec.Module, spec.Grants.Catalog = guests.Catalog(), &catalog.Scope{}
 	case t.kind == TypeNative:
 		spec.Module = guests.Native()
 	}
@@ -59,7 +69,9 @@ func newTool(rt *runtime.Runtime, name string, spec ToolSpec, opts *Options) (*t
 		Functions:  functions,
 		Env:        spec.Grants.Env,
 		Mounts:     spec.Grants.Files,
+		Tmp:        spec.Grants.Tmp,
 		Args:       spec.Args,
+		Commands:   commandsOf(spec.Operations),
 		Config:     spec.Config,
 		Stateful:   spec.Stateful,
 	})
@@ -68,16 +80,16 @@ func newTool(rt *runtime.Runtime, name string, spec ToolSpec, opts *Options) (*t
 
 // load returns the tool's module, which is compiled the first time.
 func (t *tool) load(ctx context.Context, onEvent func(Event)) (*module, error) {
-	if m := t.loaded.Load(); m != nil {
+	if m := cmp.Or(t.loaded.Load(), t.mocked); m != nil {
 		return m, nil
 	}
 	info, err := t.sandbox.Load(ctx, onEvent)
 	if err != nil {
 		return nil, err
 	}
-	m := &module{info: info, operations: make(map[string]*operation, len(info.Manifest.Operations))}
-	for _, declared := range info.Manifest.Operations {
-		m.operations[declared.Name] = &operation{Operation: declared, lenient: info.Convention == "extism"}
+	m, err := t.newModule(info, info.Manifest.Operations)
+	if err != nil {
+		return nil, err
 	}
 	t.loaded.CompareAndSwap(nil, m)
 	return t.loaded.Load(), nil
@@ -91,7 +103,7 @@ func (t *tool) operation(ctx context.Context, name string, onEvent func(Event)) 
 	}
 	op := m.operations[name]
 	if op == nil {
-		return nil, unknownOperation(t.name, name, m.info.Manifest.Operations)
+		return nil, unknownOperation(t.name, name, m.offered)
 	}
 	return op, op.compile()
 }

@@ -69,7 +69,7 @@ func (i *instance) explain(err error) error {
 		message = "the tool trapped: " + trap.Error()
 	}
 	if words := panicText(i.StandardError()); words != "" {
-		message += ": " + words
+		message = i.withRefusal(message + ": " + words)
 	}
 	if trapped {
 		message += i.backtrace(trap.Frames)
@@ -125,8 +125,16 @@ func (i *instance) guestError(claim *abi.Error) error {
 	if claim.Code == abi.InvalidInput {
 		return &abi.Error{Code: abi.InvalidInput, Message: message}
 	}
-	if refusal := i.run.hosts.refusal; refusal != "" {
-		message = text.Clip(message, maxMessageBytes/2) + "\nDuring the call, " + refusal
+	return &abi.Error{Code: abi.ToolError, Message: i.withRefusal(message), ToolCode: text.Clip(string(claim.Code), maxToolCodeBytes)}
+}
+
+// withRefusal adds to a guest's words the file that it was refused, since it saw
+// only an errno and cannot know which grant it lacks.
+func (i *instance) withRefusal(message string) string {
+	refusal := i.process.RefusalBehind(message)
+	if refusal == "" || !i.run.granted {
+		return message
 	}
-	return &abi.Error{Code: abi.ToolError, Message: message, ToolCode: text.Clip(string(claim.Code), maxToolCodeBytes)}
+	hint := "\nDuring the call, " + text.Clip(refusal, maxMessageBytes/4)
+	return text.Clip(message, maxMessageBytes-len(hint)) + hint
 }

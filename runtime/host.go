@@ -34,8 +34,6 @@ type hostCalls struct {
 	cancel context.CancelFunc
 	// failures are the latest errors that the guest was given, by code.
 	failures map[abi.Code][]*abi.Error
-	// refusal is the first thing that WASI denied, which the guest saw only as an errno.
-	refusal string
 }
 
 func (h *hostCalls) remember(failure *abi.Error) {
@@ -194,9 +192,6 @@ func hostFailure(function string, err error) *abi.Error {
 // Refused implements wasi.Guest.
 func (i *instance) Refused(function, message string) {
 	message = text.Clip(message, maxMessageBytes/4)
-	if i.run.hosts.refusal == "" {
-		i.run.hosts.refusal = message
-	}
 	i.run.hosts.remember(&abi.Error{Code: abi.Denied, Message: message})
 	i.emit(Event{Kind: EventRefusal, Function: function, Message: message})
 }

@@ -21,10 +21,15 @@ func link(module *wasm.Interface, spec *Spec) (l linkage, err error) {
 	settings := convention.Settings{
 		MaxOutput: spec.Limits.Output, MaxMessage: spec.Limits.Message, JSON: spec.Limits.json(),
 		Config: spec.Config, Env: spec.Env, Storage: spec.Functions["kv.get"] != nil && spec.Functions["kv.set"] != nil,
-		Stateful: spec.Stateful,
+		Stateful: spec.Stateful, Commands: spec.commands,
 	}
 	kind := detect.Kind(module)
 	l.name = kind.Name
+	if kind.Name != convention.Command.Name {
+		if err := spec.refuseCommands(); err != nil {
+			return l, err
+		}
+	}
 	if l.convention, err = kind.Bind(module, settings); err != nil {
 		return l, err
 	}

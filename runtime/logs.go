@@ -32,6 +32,7 @@ type callLogs struct {
 	partial    [2][]byte // the unfinished lines of standard output and error
 	stderr     []byte
 	stdout     io.Writer // takes standard output instead of the log
+	stderrCopy io.Writer // takes all of standard error, beside the log
 	reports    int
 	lastReport time.Duration
 }
@@ -99,6 +100,11 @@ func (i *instance) Output(fd int, p []byte) error {
 	if fd == 1 && l.stdout != nil {
 		_, err := l.stdout.Write(p)
 		return err
+	}
+	if fd == 2 && l.stderrCopy != nil {
+		if _, err := l.stderrCopy.Write(p); err != nil {
+			return err
+		}
 	}
 	if fd == 2 {
 		l.stderr = append(l.stderr, p[max(0, len(p)-stderrKept):]...)

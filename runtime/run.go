@@ -82,6 +82,7 @@ func (i *instance) call(ctx context.Context, request *Request) (result Result, e
 	}
 	i.run.granted = true
 	i.process.Begin(nil, true)
+	defer i.process.End()
 	i.resetMeter(i.tool.spec.Limits.Fuel)
 	response, ended := i.session.Call(request.Operation, request.With)
 	i.flushLogs()

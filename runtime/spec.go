@@ -35,13 +35,20 @@ type Spec struct {
 	Env map[string]string
 	// Mounts are the directories and files that the guest can open.
 	Mounts []Mount
+	// Tmp gives each call an empty /tmp of its own, in memory. Its content counts
+	// against Limits.Memory and Limits.FileWrite.
+	Tmp bool
 	// Args follow the program's name in a WASI command's arguments.
 	Args []string
+	// Commands, if there are any, are a WASI command's operations in place of "run".
+	Commands map[string]Command
 	// Config is what an Extism plugin reads as its configuration.
 	Config map[string]string
 	// Stateful keeps one instance, with its memory, from call to call. Calls take
 	// turns, and it is reset after any that fails.
 	Stateful bool
+
+	commands map[string]*convention.CommandOperation // Commands, once validated
 }
 
 // Mount grants a directory or a single file.
@@ -70,6 +77,9 @@ func (s Spec) validated() (_ Spec, err error) {
 			return s, fmt.Errorf("the variable %q has no name, an = in its name, or a NUL", name)
 		}
 	}
+	if s.commands, err = s.checkedCommands(); err != nil {
+		return s, err
+	}
 	s.Functions, s.Env, s.Config = maps.Clone(s.Functions), maps.Clone(s.Env), maps.Clone(s.Config)
 	s.Mounts, s.Args = slices.Clone(s.Mounts), slices.Clone(s.Args)
 	s.Limits, err = s.Limits.validated()
@@ -77,11 +87,12 @@ func (s Spec) validated() (_ Spec, err error) {
 }
 
 // grantsWASI reports whether start-up could see anything that was granted.
-func (s *Spec) grantsWASI() bool { return len(s.Env)+len(s.Mounts)+len(s.Args) > 0 }
+func (s *Spec) grantsWASI() bool { return len(s.Env)+len(s.Mounts)+len(s.Args) > 0 || s.Tmp }
 
 func (s *Spec) openWorld() (*wasi.World, error) {
 	config := wasi.Config{
 		Args:         append([]string{s.Name}, s.Args...),
+		Tmp:          s.Tmp,
 		MaxOpenFiles: s.Limits.OpenFiles, MaxWriteBytes: s.Limits.FileWrite,
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {

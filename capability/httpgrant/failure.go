@@ -17,7 +17,7 @@ import (
 )
 
 // failure words an error of the network. The error's own text is never used: it
-// may quote a part of what the server sent, or name the host's resolver or proxy.
+// may quote a part of what the server sent, or name the host's resolver.
 func (g *Grant) failure(ctx context.Context, req *request, err error) error {
 	if refused, ok := errors.AsType[*addressError](err); ok {
 		spelt := origin{scheme: req.scheme, host: refused.addr.String(), addr: refused.addr, port: req.port}
@@ -33,7 +33,7 @@ func (g *Grant) failure(ctx context.Context, req *request, err error) error {
 		return abi.Errorf(abi.TooLarge, "the headers of the response to %s are over the limit of %s", req, text.Size(maxHeaderBytes))
 	}
 	failure := abi.Errorf(abi.Unavailable, "%s failed: %s", req, reasonFor(err))
-	if g.redactor == nil {
+	if g.redactor() == nil {
 		failure.Cause = err
 	}
 	return failure
@@ -45,6 +45,9 @@ func isHeaderOverflow(err error) bool {
 }
 
 func reasonFor(err error) string {
+	if refusal, ok := errors.AsType[*proxyRefusal](err); ok {
+		return refusal.Error()
+	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "proxyconnect" {
 		return "the proxy cannot be reached"
 	}

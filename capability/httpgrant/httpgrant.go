@@ -61,11 +61,10 @@ type Options struct {
 // Grant is the hosts, secrets and limits of one [Options], with a pool of
 // connections that no other Grant uses. It is safe for concurrent use.
 type Grant struct {
-	rules       []rule
-	credentials []credential
-	redactor    *redactor // nil without secrets
-	network     *network
-	closed      atomic.Bool
+	rules   []rule
+	secrets secrets
+	network *network
+	closed  atomic.Bool
 
 	maxRequests, maxRedirects int
 	maxResponse               int64
@@ -95,14 +94,15 @@ func New(opts Options) (*Grant, error) {
 		}
 		g.rules = append(g.rules, r)
 	}
+	var credentials []credential
 	for i, secret := range opts.Secrets {
 		c, err := newCredential(secret, g.rules)
 		if err != nil {
 			return nil, fmt.Errorf("secret %d: %w", i+1, err)
 		}
-		g.credentials = append(g.credentials, c)
+		credentials = append(credentials, c)
 	}
-	g.redactor = newRedactor(g.credentials)
+	g.secrets.Store(&keyring{credentials: credentials, redactor: newRedactor(credentials)})
 	g.network = newNetwork(opts, g.rules)
 	return g, nil
 }

@@ -48,7 +48,7 @@ func newNetwork(opts Options, rules []rule) *network {
 	if opts.Proxy {
 		n.proxyFor = httpproxy.FromEnvironment().ProxyFunc()
 		n.proxied = newTransport(opts)
-		n.proxied.DialContext = n.dial
+		n.proxied.DialContext, n.proxied.OnProxyConnectResponse = n.dial, checkTunnel
 		n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.proxyFor(r.URL) }
 	}
 	return n
@@ -82,15 +82,19 @@ func (n *network) roundTrip(r *http.Request, to origin) (*http.Response, error) 
 	if n.proxyFor == nil {
 		return n.direct.RoundTrip(r)
 	}
-	if proxy, err := n.proxyFor(r.URL); proxy == nil && err == nil {
+	proxy, err := n.proxyFor(r.URL)
+	if err != nil {
+		return nil, err
+	}
+	if proxy == nil {
 		return n.direct.RoundTrip(r)
 	}
 	// A name that cannot be resolved here may be one that only the proxy knows.
-	_, err := n.resolve(r.Context(), to.host, to.port)
+	_, err = n.resolve(r.Context(), to.host, to.port)
 	if _, refused := errors.AsType[*addressError](err); refused {
 		return nil, err
 	}
-	return n.proxied.RoundTrip(r)
+	return n.throughProxy(r, proxy)
 }
 
 // addressError says that a granted name has no address that may be dialled.

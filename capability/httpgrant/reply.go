@@ -26,7 +26,7 @@ func (g *Grant) reply(ctx context.Context, call *capability.Call, req *request, 
 	if err != nil {
 		return nil, err
 	}
-	if g.redactor != nil {
+	if g.redactor() != nil {
 		call.Charge(scanFuel * int64(len(body)))
 		if body, err = g.redactBody(ctx, req, res, body); err != nil {
 			return nil, err
@@ -104,7 +104,7 @@ func (g *Grant) redactBody(ctx context.Context, req *request, res *http.Response
 	if packed || res.Uncompressed && bytes.HasPrefix(body, []byte("\x1f\x8b\x08")) {
 		return nil, abi.Errorf(abi.Unavailable, "the response to %s is compressed in a way that was not asked for, so it cannot be searched for secrets", req)
 	}
-	clean, err := g.redactor.redact(ctx, body)
+	clean, err := g.redactor().redact(ctx, body)
 	if err != nil {
 		return nil, g.failure(ctx, req, err)
 	}
@@ -123,11 +123,11 @@ func (g *Grant) appendHeaders(ctx context.Context, out []byte, header http.Heade
 		if name == "set-cookie" {
 			separator = "\n" // a cookie's date has a comma
 		}
-		cleanName, err := g.redactor.redact(ctx, []byte(name))
+		cleanName, err := g.redactor().redact(ctx, []byte(name))
 		if err != nil {
 			return nil, err
 		}
-		value, err := g.redactor.redact(ctx, []byte(strings.Join(header[key], separator)))
+		value, err := g.redactor().redact(ctx, []byte(strings.Join(header[key], separator)))
 		if err != nil {
 			return nil, err
 		}

@@ -3,7 +3,6 @@ package httpgrant
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -32,8 +31,9 @@ type Secret struct {
 	// Prefix goes before the value, such as "Bearer ". It is not secret. For
 	// Authorization, a prefix of letters alone gets its space.
 	Prefix string
-	// Value is called once, by [New]. Its result, without the space around it, is
-	// 8 bytes to 16 KiB of printable ASCII. Being a function, it cannot be printed.
+	// Value is called once, by [New]; only that of [FromFile] is asked again. Its
+	// result, without the space around it, is 8 bytes to 16 KiB of printable ASCII.
+	// Being a function, it cannot be printed.
 	Value func() (string, error)
 }
 
@@ -51,24 +51,12 @@ func FromEnv(name string) func() (string, error) {
 	}
 }
 
-// FromFile is a [Secret.Value] that reads a file of one line, in UTF-8 or UTF-16.
-func FromFile(path string) func() (string, error) {
-	return func() (string, error) {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", err
-		}
-		defer func() { _ = file.Close() }()
-		value, err := io.ReadAll(io.LimitReader(text.NewReader(file), 2*maxSecretBytes))
-		return string(value), err
-	}
-}
-
 // credential is a secret that has been checked and read.
 type credential struct {
 	scope                 rule
 	header, query, prefix string
-	value                 func() string // out of the reach of fmt and of debug dumps
+	value                 func() string          // out of the reach of fmt and of debug dumps
+	reread                func() (string, error) // nil unless the value is in a file
 }
 
 func newCredential(s Secret, granted []rule) (c credential, err error) {
@@ -97,6 +85,9 @@ func newCredential(s Secret, granted []rule) (c credential, err error) {
 	}
 	value = strings.TrimSpace(value)
 	c.value = func() string { return value }
+	if isFromFile(s.Value) {
+		c.reread = s.Value
+	}
 	return c, checkValue(value)
 }
 
@@ -127,13 +118,13 @@ func (r rule) overlaps(other rule) bool {
 
 // sign adds the secrets that are bound to the request, and reports whether there were any.
 func (g *Grant) sign(out *http.Request, req *request) (signed bool) {
-	if g.redactor == nil {
+	if g.redactor() == nil {
 		return false
 	}
 	// These could fetch an echo in pieces, or in a form that the redactor does not
 	// know. A server is free to ignore them, so clients cope.
 	deleteHeaders(out.Header, "range", "if-range", "request-range", "x-range", "x-ms-range", "accept-charset", "a-im")
-	for _, c := range g.credentials {
+	for _, c := range g.secrets.renewed().credentials {
 		if !c.scope.allows(req) {
 			continue
 		}

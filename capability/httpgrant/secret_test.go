@@ -135,7 +135,7 @@ func TestNoValuePrintsASecret(t *testing.T) {
 	opts := withSecrets("a.example")
 	g := newGrant(t, opts)
 	for _, verb := range []string{"%v", "%+v", "%#v", "%s"} {
-		for _, value := range []any{opts, g, g.credentials, g.redactor} {
+		for _, value := range []any{opts, g, g.secrets.Load().credentials, g.redactor()} {
 			if shown := fmt.Sprintf(verb, value); strings.Contains(strings.ToLower(shown), strings.ToLower(core)) {
 				t.Errorf("%s of %T gives %s", verb, value, shown)
 			}
@@ -154,7 +154,7 @@ func TestSecretFilesHoweverSaved(t *testing.T) {
 			t.Fatal(err)
 		}
 		g := newGrant(t, Options{Hosts: []string{"a.example"}, Secrets: []Secret{{Host: "a.example", Query: "k", Value: FromFile(path)}}})
-		if got := g.credentials[0].value(); got != token {
+		if got := g.secrets.Load().credentials[0].value(); got != token {
 			t.Errorf("%q reads as %q", saved, got)
 		}
 	}

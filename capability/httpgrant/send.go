@@ -105,7 +105,7 @@ func isRedirect(res *http.Response) bool {
 // redirect makes req the request that res asks for, by the rules of browsers.
 func (g *Grant) redirect(ctx context.Context, req *request, res *http.Response) error {
 	// A server may copy the query, and the secret in it, into the new URL.
-	location, err := g.redactor.redact(ctx, []byte(res.Header.Get("Location")))
+	location, err := g.redactor().redact(ctx, []byte(res.Header.Get("Location")))
 	if err != nil {
 		return g.failure(ctx, req, err)
 	}

@@ -90,11 +90,14 @@ func TestARecordNeverContinuesATornLine(t *testing.T) {
 
 func TestRefusalsDoNotFloodStandardError(t *testing.T) {
 	var shown strings.Builder
-	hear := watchCall(&console{err: &shown}, "t", false)
-	for range 1000 {
-		hear(registry.Event{Kind: runtime.EventRefusal, Message: "no"})
+	watcher := &callWatcher{ui: &console{err: &shown}, tool: "t"}
+	for n := range 1000 {
+		watcher.hear(registry.Event{Kind: runtime.EventRefusal, Message: "no " + strings.Repeat("x", n%10) + "."})
 	}
-	if want := strings.Repeat("wasmtool: refused t: no\n", 20) + "wasmtool: refused t: further refusals are not shown\n"; shown.String() != want {
+	watcher.end(nil)
+	watcher.end(&registry.Error{Message: "it failed: no xx."})
+	const rest = ". (and 9 more, which --trace shows)\n"
+	if want := "wasmtool: refused t: no xxxxxxxxx" + rest + "wasmtool: refused t: no xx" + rest; shown.String() != want {
 		t.Errorf("got %.1000s", &shown)
 	}
 }

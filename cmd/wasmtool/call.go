@@ -131,5 +131,8 @@ func (c *callCommand) callOnce(ctx context.Context, uses string, input []string)
 func (c *callCommand) do(ctx context.Context, uses string, with []byte) (registry.Result, error) {
 	tool, _, _ := registry.ParseUses(uses) // Do reports the error
 	defer c.ui.hideStatus()
-	return c.host.Do(ctx, registry.Request{Uses: uses, With: with, OnEvent: watchCall(c.ui, tool, c.audit.trace)})
+	watcher := &callWatcher{ui: c.ui, tool: tool, traced: c.audit.trace}
+	result, err := c.host.Do(ctx, registry.Request{Uses: uses, With: with, OnEvent: watcher.hear})
+	watcher.end(err)
+	return result, err
 }

@@ -2,29 +2,49 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wasmtool/wasmtool/registry"
 	"github.com/wasmtool/wasmtool/runtime"
 )
 
-// maxShownRefusals keeps a tool that is refused in a loop from flooding standard error.
-const maxShownRefusals = 20
+// maxKeptRefusals bounds what is kept of a tool that is refused in a loop.
+const maxKeptRefusals = 100
 
-// watchCall returns what shows one call's events. A trace has the refusals already.
-func watchCall(ui *console, tool string, traced bool) func(registry.Event) {
-	var refusals int
-	return func(e registry.Event) {
-		if e.Kind == runtime.EventRefusal {
-			switch refusals++; {
-			case traced || refusals > maxShownRefusals+1:
-				return
-			case refusals > maxShownRefusals:
-				e.Message = "further refusals are not shown"
-			}
-		}
-		showEvent(ui, tool, e)
+// callWatcher shows one call's events. Programs probe for many files that they do
+// not need, so refusals get one line between them, when the call has ended.
+type callWatcher struct {
+	ui       *console
+	tool     string
+	traced   bool     // a trace shows each refusal already
+	refusals []string // the latest that differ
+	refused  int
+}
+
+func (w *callWatcher) hear(e registry.Event) {
+	switch {
+	case e.Kind != runtime.EventRefusal:
+		showEvent(w.ui, w.tool, e)
+	case !w.traced && !slices.Contains(w.refusals, e.Message):
+		w.refused++
+		w.refusals = append(w.refusals[max(0, len(w.refusals)-maxKeptRefusals):], e.Message)
 	}
+}
+
+// end shows the refusal that the call's failure gives as its cause, or else the latest.
+func (w *callWatcher) end(failure error) {
+	if w.refused == 0 {
+		return
+	}
+	shown := w.refusals[len(w.refusals)-1]
+	if i := slices.IndexFunc(w.refusals, func(r string) bool { return failure != nil && strings.Contains(failure.Error(), r) }); i >= 0 {
+		shown = w.refusals[i]
+	}
+	if w.refused > 1 {
+		shown += fmt.Sprintf(" (and %d more, which --trace shows)", w.refused-1)
+	}
+	w.ui.say("wasmtool: refused " + w.tool + ": " + shown)
 }
 
 // showEvent puts what happens during a call on standard error. A tool's words
@@ -49,8 +69,6 @@ func showEvent(ui *console, tool string, e registry.Event) {
 		} else {
 			ui.say(line)
 		}
-	case runtime.EventRefusal:
-		ui.say("wasmtool: refused " + tool + ": " + e.Message)
 	}
 }
 

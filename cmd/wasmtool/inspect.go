@@ -14,6 +14,10 @@ import (
 	"github.com/wasmtool/wasmtool/registry"
 )
 
+// maxInspected is the most that limits.module can be raised to, so inspect takes
+// every module that a config could.
+const maxInspected = 1 << 30
+
 type inspectCommand struct {
 	ui             *console
 	asJSON         bool
@@ -48,7 +52,7 @@ operations is called. If it does not load, the exit status is 1.`,
 }
 
 func (c *inspectCommand) run(ctx context.Context, path string) (err error) {
-	var limits registry.Limits
+	limits := registry.Limits{Module: maxInspected}
 	if c.memory != "" {
 		if limits.Memory, err = text.ParseSize(c.memory); err != nil || limits.Memory <= 0 {
 			return fmt.Errorf("--memory: %q is not a size; write a number with a unit, such as 256MiB", c.memory)

@@ -78,7 +78,7 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	// Nothing is closed on the way out. Every answer and audit record is out by
 	// then, and closing would wait for a compile, which cannot be stopped.
 	server := mcpserver.New(host.Registry(), opts)
-	host.Watch(ctx, server.Swap, reloadReporter(opts.Logger, opts.Metrics))
+	host.Watch(ctx, server.Swap, reloadReporter(host, opts.Logger, opts.Metrics))
 	if endpoint != nil {
 		return endpoint.serve(ctx, server, opts.Logger)
 	}
@@ -133,14 +133,14 @@ func serveStdio(ctx context.Context, ui *console, server *mcpserver.Server) erro
 }
 
 // reloadReporter returns what logs and counts each change, applied or refused.
-func reloadReporter(log *slog.Logger, metrics *prometheus.Registry) func(error) {
+func reloadReporter(host *reload.Host, log *slog.Logger, metrics *prometheus.Registry) func(error) {
 	reloads := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "wasmtool_reloads_total", Help: "Changes to the config, a module or the catalog, by result.",
 	}, []string{"result"})
 	metrics.MustRegister(reloads)
 	results := map[bool]prometheus.Counter{true: reloads.WithLabelValues("applied"), false: reloads.WithLabelValues("refused")}
 	return func(err error) {
-		reload.Log(log, err)
+		host.Log(log, err)
 		results[err == nil].Inc()
 	}
 }

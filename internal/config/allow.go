@@ -21,6 +21,7 @@ var allowers = map[string]func(t *Tool, detail string) error{
 	"fs":      allowFiles,
 	"http":    allowHTTP,
 	"kv":      allowKV,
+	"tmp":     allowTmp,
 	"env":     allowVariable,
 }
 
@@ -57,6 +58,14 @@ func allowCatalog(t *Tool, detail string) error {
 		return errors.New("catalog takes no value; name the file with --catalog, and narrow the grant in the config")
 	}
 	t.Grants.Catalog = &catalog.Scope{}
+	return nil
+}
+
+func allowTmp(t *Tool, detail string) error {
+	if detail != "" {
+		return errors.New("tmp takes no value; limits.memory and limits.fileWrite bound its size")
+	}
+	t.Grants.Tmp = true
 	return nil
 }
 

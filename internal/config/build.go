@@ -36,7 +36,8 @@ type Setup struct {
 	ConfigFile  string // "" if there is none
 	CatalogFile string // likewise, and for a database
 
-	files     []hostFile // those that a reload watches
+	tools     map[string]Tool // as the config and the flags gave them
+	files     []hostFile      // those that a reload watches
 	protected protected
 	store     *kv.Store
 	closers   []io.Closer
@@ -59,7 +60,7 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 	if err := flags.apply(c); err != nil {
 		return nil, err
 	}
-	s.CatalogFile = c.catalogFile()
+	s.tools, s.CatalogFile = c.Tools, c.catalogFile()
 	s.files = append(c.files(), hostFile{what: "the config", path: s.ConfigFile})
 	s.protected = protected{slices.Concat(replaceable, s.files, processFiles(secrets), c.storeFiles()), secrets}
 	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget}

@@ -16,6 +16,7 @@ func grantsTable(t *Tool) yamlnode.Fields {
 	return yamlnode.Fields{
 		"catalog": yamlnode.Into(&g.Catalog, catalogGrant),
 		"fs":      yamlnode.Into(&g.Files, yamlnode.ListOf("[{path: data, as: /data}]", mountGrant)),
+		"tmp":     yamlnode.Into(&g.Tmp, yamlnode.Bool),
 		"env":     yamlnode.Into(&g.Env, yamlnode.Environment),
 		"http":    yamlnode.Into(&t.http, readHTTP),
 		"kv":      yamlnode.Into(&t.kv, kvGrant),

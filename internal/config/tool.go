@@ -18,29 +18,41 @@ type Tool struct {
 }
 
 // keysOfAnyType are the keys that native and mock tools take too.
-var keysOfAnyType = []string{"type", "costUsd", "limits"}
+var keysOfAnyType = []string{"type", "costUsd", "limits", "description", "hidden", "operations"}
 
 func (c *Config) readTool(name, v yamlnode.Node) error {
-	if err := rule.ToolName(name.Value); err != nil {
+	builtIn := rule.IsBuiltIn(name.Value)
+	if err := rule.ToolName(name.Value); err != nil && !builtIn {
 		return name.Errorf("%w", err)
 	}
 	var spec Tool
 	grants := grantsTable(&spec)
 	err := yamlnode.Fields{
-		"type":     yamlnode.Into(&spec.Type, oneOf(registry.TypeWasm, registry.TypeNative, registry.TypeMock)),
-		"module":   yamlnode.Into(&spec.ModuleFile, hostPath),
-		"sha256":   yamlnode.Into(&spec.SHA256, yamlnode.Scalar(parseDigest)),
-		"costUsd":  yamlnode.Into(&spec.CostUSD, yamlnode.Scalar(parsePrice)),
-		"stateful": yamlnode.Into(&spec.Stateful, yamlnode.Bool),
-		"args":     yamlnode.Into(&spec.Args, yamlnode.ListOf("[-s, -l]", yamlnode.Argument)),
-		"config":   yamlnode.Into(&spec.Config, yamlnode.TextMap),
-		"limits":   limitsTable(&spec.Limits).Read,
-		"grants":   grants.Read,
+		"type":        yamlnode.Into(&spec.Type, oneOf(registry.TypeWasm, registry.TypeNative, registry.TypeMock)),
+		"module":      yamlnode.Into(&spec.ModuleFile, hostPath),
+		"sha256":      yamlnode.Into(&spec.SHA256, yamlnode.Scalar(parseDigest)),
+		"costUsd":     yamlnode.Into(&spec.CostUSD, yamlnode.Scalar(parsePrice)),
+		"stateful":    yamlnode.Into(&spec.Stateful, yamlnode.Bool),
+		"args":        yamlnode.Into(&spec.Args, yamlnode.ListOf("[-s, -l]", yamlnode.Argument)),
+		"config":      yamlnode.Into(&spec.Config, yamlnode.TextMap),
+		"description": yamlnode.Into(&spec.Description, word),
+		"hidden":      yamlnode.Into(&spec.Hidden, yamlnode.Bool),
+		"operations":  yamlnode.Into(&spec.Operations, readOperations),
+		"limits":      limitsTable(&spec.Limits).Read,
+		"grants":      grants.Read,
 	}.ReadWithAdvice(v, misplacedKeys(grants))
 	if err != nil {
 		return err
 	}
 	c.Tools[name.Value] = spec
+	if builtIn {
+		return v.Entries(func(key, _ yamlnode.Node) error {
+			if key.Value != "type" && slices.Contains(keysOfAnyType, key.Value) {
+				return nil
+			}
+			return name.Errorf("%w, or remove its %s", rule.ToolName(name.Value), yamlnode.Quote(key.Value))
+		})
+	}
 	if spec.Type == registry.TypeNative || spec.Type == registry.TypeMock {
 		return v.Entries(func(key, _ yamlnode.Node) error {
 			if slices.Contains(keysOfAnyType, key.Value) {

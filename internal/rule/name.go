@@ -14,6 +14,9 @@ const (
 	CatalogTool = "catalog"
 )
 
+// IsBuiltIn reports whether name is that of a built-in tool.
+func IsBuiltIn(name string) bool { return name == NativeTool || name == CatalogTool }
+
 // Internal, as a parameter of a method, keeps other projects from implementing it.
 type Internal struct{}
 
@@ -30,7 +33,7 @@ func ToolName(name string) error {
 		return errors.New("a tool's name cannot be empty")
 	case len(name) > MaxToolName:
 		return fmt.Errorf("the tool name %.32q… is over %d bytes; choose a shorter one", name, MaxToolName)
-	case name == NativeTool, name == CatalogTool:
+	case IsBuiltIn(name):
 		return fmt.Errorf("the tool name %q belongs to a built-in tool; choose another", name)
 	}
 	for i, r := range name {

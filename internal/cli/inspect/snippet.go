@@ -35,12 +35,13 @@ func (r *Report) snippet(name string, memory int64) string {
 	plugin := r.Convention == extism.Kind.Name
 	lines := []string{"module: " + strconv.Quote(r.File), "sha256: " + r.SHA256}
 	var grants []string
+	limits := r.neededLimits(memory)
 	for _, row := range []struct {
 		applies bool
 		to      *[]string
 		line    string
 	}{
-		{memory != runtime.Limits{}.WithDefaults().Memory, &lines, fmt.Sprintf("limits: {memory: %d}", memory)},
+		{limits != "", &lines, "limits: {" + limits + "}"},
 		{r.Convention == convention.Command.Name && reaches("args"), &lines, "# args: [--flag, value]"},
 		{reaches("config"), &lines, "# config: {key: value}"},
 		{reaches("http"), &grants, "http: {hosts: [api.example.com]}  # put in the hosts that it should call"},
@@ -48,6 +49,7 @@ func (r *Report) snippet(name string, memory int64) string {
 		{reaches("kv") && !plugin, &grants, "kv: {quota: 16MiB}"},
 		{reaches("kv") && plugin, &grants, "# kv: {quota: 16MiB}  # keeps its variables from call to call"},
 		{reaches("fs"), &grants, "# fs: [{path: data, as: /data, write: false}]"},
+		{r.Convention == convention.Command.Name && reaches("fs"), &grants, "# tmp: true"},
 		{reaches("env"), &grants, "# env: {NAME: value}"},
 	} {
 		if row.applies {
@@ -58,4 +60,18 @@ func (r *Report) snippet(name string, memory int64) string {
 		lines = append(lines, "grants:\n      "+strings.Join(grants, "\n      "))
 	}
 	return "tools:\n  " + name + ":\n    " + strings.Join(lines, "\n    ") + "\n"
+}
+
+// neededLimits lists the limits that the module needs raised from their defaults.
+func (r *Report) neededLimits(memory int64) string {
+	const mebibyte = 1 << 20
+	var limits []string
+	defaults := runtime.Limits{}.WithDefaults()
+	if memory != defaults.Memory {
+		limits = append(limits, fmt.Sprintf("memory: %d", memory))
+	}
+	if r.Size > defaults.Module {
+		limits = append(limits, fmt.Sprintf("module: %dMiB", (r.Size+mebibyte-1)/mebibyte))
+	}
+	return strings.Join(limits, ", ")
 }

@@ -120,10 +120,15 @@ func (g *generation) unchangedTools(old *generation) (names []string) {
 		return nil
 	}
 	sameCatalog := g.sameCatalog(old)
-	if names = []string{rule.NativeTool}; sameCatalog {
-		names = append(names, rule.CatalogTool)
+	for _, name := range []string{rule.NativeTool, rule.CatalogTool} {
+		if reflect.DeepEqual(now.Tools[name], before.Tools[name]) && (sameCatalog || name != rule.CatalogTool) {
+			names = append(names, name)
+		}
 	}
 	for name, spec := range now.Tools {
+		if rule.IsBuiltIn(name) {
+			continue
+		}
 		// A granted path may lead to another directory by now, so a new config opens it again.
 		reopens := g.setup != old.setup && len(spec.Grants.Files) > 0 && !spec.Stateful
 		// Host functions compare equal only within one setup, so a tool is never

@@ -39,6 +39,7 @@ type Host struct {
 	watcher  sync.WaitGroup // the goroutine that Watch starts
 	retiring sync.WaitGroup // a goroutine for each replaced generation that is still open
 	shutDown func() error   // the work of Close, done once
+	changes  []any          // what the latest reload changed, for Log; the watcher's alone
 
 	mu           sync.RWMutex
 	current      *generation     // only the watcher replaces it, and so reads it without mu
@@ -117,6 +118,7 @@ func (h *Host) reload(ctx context.Context, before fileVersions, swap Swap) (appl
 		_ = next.close()                                      // it has served no call
 		return false, l.refused
 	}
+	h.changes = next.changesSince(old)
 	h.replace(next, swap)
 	return true, l.refused
 }

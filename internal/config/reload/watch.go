@@ -2,7 +2,6 @@ package reload
 
 import (
 	"context"
-	"log/slog"
 	"time"
 )
 
@@ -29,15 +28,6 @@ func (h *Host) Watch(ctx context.Context, swap Swap, report func(error)) {
 		ctx, h.stopWatching = context.WithCancel(ctx)
 		w := &watcher{host: h, swap: swap, report: report, attempted: h.current.versions()}
 		h.watcher.Go(func() { w.run(ctx) })
-	}
-}
-
-// Log writes a line for what [Host.Watch] reported.
-func Log(log *slog.Logger, refusal error) {
-	if refusal == nil {
-		log.Info("reloaded")
-	} else {
-		log.Error("a change is refused, and the last good version stays", "error", refusal.Error())
 	}
 }
 

@@ -1,8 +1,11 @@
 package convention
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/wasmtool/wasmtool/abi"
@@ -11,8 +14,12 @@ import (
 	"github.com/wasmtool/wasmtool/internal/text"
 )
 
-// stderrInMessage leaves room for the rest of a message.
-const stderrInMessage = 3 << 10
+const (
+	// plainOperation is the operation of a command that the host gave none.
+	plainOperation = "run"
+	// outputInMessage leaves room for the rest of a message.
+	outputInMessage = 3 << 10
+)
 
 type command struct {
 	Settings
@@ -46,8 +53,7 @@ func (c *command) NewSession(guest Guest) Session { return &commandSession{comma
 type commandSession struct {
 	*command
 	Stateless
-	guest  Guest
-	stdout []byte
+	guest Guest
 }
 
 func (*commandSession) Import(int, []uint64) error {
@@ -57,36 +63,83 @@ func (*commandSession) Import(int, []uint64) error {
 // Start does nothing: a command sets itself up in each run.
 func (*commandSession) Start() error { return nil }
 
-func (*commandSession) Describe() (abi.Manifest, error) {
-	return abi.Manifest{Name: "command", Operations: []abi.Operation{{
-		Name: "run", Description: "Runs the command on the given standard input, and returns its standard output.", InputSchema: []byte(PlainSchema),
-	}}}, nil
-}
-
-func (s *commandSession) Write(p []byte) (int, error) {
-	if int64(len(s.stdout)+len(p)) > s.MaxOutput {
-		return 0, abi.Errorf(abi.TooLarge, "the command wrote more than the output limit of %s", text.Size(s.MaxOutput))
-	}
-	s.stdout = append(s.stdout, p...)
-	return len(p), nil
-}
-
-func (s *commandSession) Call(_ string, with []byte) (abi.Response, error) {
-	s.guest.Redirect(PlainInput(with), s)
-	err := s.guest.Invoke(s.start, nil)
-	stdout := s.stdout
-	s.stdout = nil
-	exit, exited := errors.AsType[*wasi.ExitError](err)
-	switch {
-	case exited && exit.Code != 0:
-		message := fmt.Sprintf("the command exited with status %d", exit.Code)
-		if stderr := strings.TrimSpace(s.guest.StandardError()); stderr != "" {
-			message += ": " + text.Tail(stderr, stderrInMessage)
+// Describe lists the operations that the host configured, or else the built-in one.
+func (s *commandSession) Describe() (abi.Manifest, error) {
+	const description = "Runs the command on the given standard input, and returns its standard output."
+	manifest := abi.Manifest{Name: "command"}
+	for _, name := range slices.Sorted(maps.Keys(s.Commands)) {
+		operation := abi.Operation{Name: name, InputSchema: s.Commands[name].schema(name)}
+		if s.Commands[name].isPlain(name) {
+			operation.Description = description
 		}
-		return abi.Response{Error: &abi.Error{Code: abi.Code(fmt.Sprintf("exit_%d", exit.Code)), Message: message}}, nil
-	case err != nil && !exited:
-		return abi.Response{}, err
+		manifest.Operations = append(manifest.Operations, operation)
 	}
-	output, err := PlainOutput(stdout, s.JSON)
+	if manifest.Operations == nil {
+		manifest.Operations = []abi.Operation{{Name: plainOperation, Description: description, InputSchema: []byte(PlainSchema)}}
+	}
+	return manifest, CheckOperations(manifest.Operations)
+}
+
+func (s *commandSession) Call(name string, with []byte) (abi.Response, error) {
+	if configured := s.Commands[name]; configured != nil && !configured.isPlain(name) {
+		return s.runOperation(configured, with)
+	}
+	stdout := &capture{limit: &outputLimit{max: s.MaxOutput}}
+	s.guest.Redirect(PlainInput(with), stdout)
+	switch status, err := s.invoke(); {
+	case err != nil:
+		return abi.Response{}, err
+	case status != 0:
+		return exitFailure(status, stdout.data, s.guest.StandardError()), nil
+	}
+	output, err := PlainOutput(stdout.data, s.JSON)
 	return abi.Response{Output: output}, err
+}
+
+// invoke runs the program to its end.
+func (s *commandSession) invoke() (status int, _ error) {
+	err := s.guest.Invoke(s.start, nil)
+	if exit, exited := errors.AsType[*wasi.ExitError](err); exited {
+		return int(exit.Code), nil
+	}
+	return 0, err
+}
+
+func exitFailure(status int, stdout []byte, stderr string) abi.Response {
+	return abi.Response{Error: &abi.Error{
+		Code:    abi.Code(fmt.Sprintf("exit_%d", status)),
+		Message: fmt.Sprintf("the command exited with status %d%s", status, lastWords(stdout, stderr)),
+	}}
+}
+
+// lastWords ends a message with the end of standard error and the start of standard
+// output. Each may use the room that the other leaves.
+func lastWords(stdout []byte, stderr string) (words string) {
+	stdout, stderr = bytes.TrimSpace(stdout), strings.TrimSpace(stderr)
+	if stderr != "" {
+		words = ": " + text.Tail(stderr, outputInMessage-min(len(stdout), outputInMessage/2))
+	}
+	if room := outputInMessage - len(words); len(stdout) > room {
+		words += fmt.Sprintf("\nThe start of its %s of standard output:\n%s", text.Size(int64(len(stdout))), text.Clip(string(stdout[:room+1]), room))
+	} else if len(stdout) > 0 {
+		words += "\nIts standard output:\n" + string(stdout)
+	}
+	return words
+}
+
+// outputLimit counts all that one call gives back: its streams and its files.
+type outputLimit struct{ used, max int64 }
+
+// capture keeps one of those.
+type capture struct {
+	limit *outputLimit
+	data  []byte
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	if c.limit.used += int64(len(p)); c.limit.used > c.limit.max {
+		return 0, abi.Errorf(abi.TooLarge, "the command wrote more than the output limit of %s", text.Size(c.limit.max))
+	}
+	c.data = append(c.data, p...)
+	return len(p), nil
 }

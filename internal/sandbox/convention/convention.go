@@ -9,6 +9,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
@@ -39,6 +40,10 @@ type Guest interface {
 	Redirect(stdin []byte, stdout io.Writer)
 	// StandardError returns the end of what the call wrote there.
 	StandardError() string
+	// CopyStandardError gives a writer all that the call writes there.
+	CopyStandardError(to io.Writer)
+	// Process returns the WASI state, for the call's command line and files.
+	Process() *wasi.Process
 }
 
 // Settings are the parts of a tool's configuration that concern conventions.
@@ -50,6 +55,8 @@ type Settings struct {
 	Storage bool
 	// Stateful is set if the tool keeps one instance from call to call.
 	Stateful bool
+	// Commands holds the operations that the host gave a WASI command, by name.
+	Commands map[string]*CommandOperation
 }
 
 // Kind is one calling convention. Package detect lists them all.

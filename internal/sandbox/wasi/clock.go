@@ -78,17 +78,19 @@ func pollOneoff(p *Process, args []uint64) error {
 	if count == 0 || count > maxSubscriptions {
 		return errInvalid
 	}
-	if err := p.guest.Charge(int64(len(in) + len(out))); err != nil {
+	if err := p.guest.Charge(int64(len(in)+len(out)) + int64(count)*bufferCost); err != nil {
 		return err
 	}
+	// With the clocks at zero, the price does not depend on whether a time has passed.
 	var clocks [2]uint64
+	if p.earliest(in, clocks) > 0 {
+		if err := p.guest.Charge(sleepCost); err != nil {
+			return err
+		}
+	}
 	clocks[clockRealtime], _ = now(clockRealtime)
 	clocks[clockMonotonic], _ = now(clockMonotonic)
-	earliest := time.Duration(math.MaxInt64)
-	for i := range count {
-		wait, _ := p.dueIn(in[i*subscriptionSize:], clocks)
-		earliest = min(earliest, wait)
-	}
+	earliest := p.earliest(in, clocks)
 	if earliest > 0 {
 		if err := p.guest.Sleep(earliest); err != nil {
 			return err
@@ -104,6 +106,15 @@ func pollOneoff(p *Process, args []uint64) error {
 	}
 	le.PutUint32(result, uint32(events))
 	return nil
+}
+
+func (p *Process) earliest(subscriptions []byte, clocks [2]uint64) time.Duration {
+	earliest := time.Duration(math.MaxInt64)
+	for ; len(subscriptions) > 0; subscriptions = subscriptions[subscriptionSize:] {
+		wait, _ := p.dueIn(subscriptions, clocks)
+		earliest = min(earliest, wait)
+	}
+	return earliest
 }
 
 // dueIn says how long a subscription waits. One that is faulty is due at once.

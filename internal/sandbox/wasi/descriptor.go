@@ -1,9 +1,6 @@
 package wasi
 
-import (
-	"os"
-	"slices"
-)
+import "slices"
 
 // kind says what a file descriptor refers to.
 type kind uint8
@@ -26,6 +23,8 @@ const (
 	rightWrite = 1 << 6
 	rightList  = 1 << 14
 	rightsAll  = 1<<28 - 1 // all but those of sockets
+	// rightsOfFiles are those to seek, tell, allocate and set a size.
+	rightsOfFiles = 1<<2 | 1<<5 | 1<<8 | 1<<19 | 1<<22
 )
 
 // descriptor is an entry in a process's table of file descriptors. It owns its
@@ -36,8 +35,10 @@ type descriptor struct {
 	flags uint16
 	path  string // in the guest's tree, free of links
 
-	file               *os.File
+	file               openFile
 	readable, writable bool
+	hostAppends        bool // the host's file is open for appending
+	inTmp              bool // it ends with the call
 
 	preopen string // the name of a directory that the guest starts with
 	listing *listing
@@ -109,7 +110,7 @@ func fdRenumber(p *Process, args []uint64) error {
 }
 
 // fdFdstatGet gives the standard streams no type, so that no guest takes them
-// for a terminal. Directories claim every right: the C library would otherwise
+// for a terminal. Directories pass on every right: the C library would otherwise
 // open a file for less than was asked, and fail only at the first write.
 func fdFdstatGet(p *Process, args []uint64) error {
 	v := p.view()
@@ -134,7 +135,7 @@ func fdFdstatGet(p *Process, args []uint64) error {
 	}
 	if d.kind == kindDir {
 		out[0] = typeDirectory
-		rights |= rightList
+		rights = rights&^rightsOfFiles | rightList
 		le.PutUint64(out[16:], rightsAll)
 	}
 	le.PutUint16(out[2:], d.flags)
@@ -151,11 +152,16 @@ func fdFdstatSetFlags(p *Process, args []uint64) error {
 		return errInvalid
 	case d.flags == flags:
 		return nil
-	case d.kind == kindFile && (d.flags&^flags&flagAppend != 0 || (d.flags^flags)&flagsSync != 0):
+	case d.kind == kindFile && (d.flags^flags)&flagsSync != 0:
 		return errUnsupported // fixed when the host's file was opened
 	}
 	p.ownTable()
-	p.descriptor(args[0]).flags = flags
+	if d = p.descriptor(args[0]); d.hostAppends && flags&flagAppend == 0 {
+		if err := p.stopAppending(d); err != nil {
+			return err
+		}
+	}
+	d.flags = flags
 	return nil
 }
 

@@ -1,13 +1,16 @@
 package wasi
 
+import "slices"
+
 // stringList is arguments or variables, laid out as a guest receives them.
 type stringList struct {
 	data    []byte // each string with a NUL after it
 	offsets []uint32
 }
 
-func newStringList(values []string) stringList {
-	var list stringList
+// with returns a longer list, and leaves l as it is.
+func (l *stringList) with(values []string) *stringList {
+	list := &stringList{data: slices.Clip(l.data), offsets: slices.Clip(l.offsets)}
 	for _, value := range values {
 		list.offsets = append(list.offsets, uint32(len(list.data)))
 		list.data = append(append(list.data, value...), 0)
@@ -15,8 +18,18 @@ func newStringList(values []string) stringList {
 	return list
 }
 
-func argsGet(p *Process, args []uint64) error         { return p.world.args.get(p, args) }
-func argsSizesGet(p *Process, args []uint64) error    { return p.world.args.sizes(p, args) }
+// AddArguments lengthens the command line for this call. None may hold a NUL.
+func (p *Process) AddArguments(args []string) { p.call.args = p.arguments().with(args) }
+
+func (p *Process) arguments() *stringList {
+	if p.call.args != nil {
+		return p.call.args
+	}
+	return p.world.args
+}
+
+func argsGet(p *Process, args []uint64) error         { return p.arguments().get(p, args) }
+func argsSizesGet(p *Process, args []uint64) error    { return p.arguments().sizes(p, args) }
 func environGet(p *Process, args []uint64) error      { return p.world.env.get(p, args) }
 func environSizesGet(p *Process, args []uint64) error { return p.world.env.sizes(p, args) }
 

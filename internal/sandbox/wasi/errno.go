@@ -66,11 +66,20 @@ var hostErrors = []struct {
 	{syscall.EXDEV, errCrossDevice},
 }
 
+// endOfCall carries an error of the [Guest] out through a fileSystem.
+type endOfCall struct{ error }
+
 // fromHost reduces an error of the host's file system to an errno, which
 // drops the host path that it holds.
 func fromHost(err error) error {
 	if err == nil {
 		return nil
+	}
+	if _, forGuest := asErrno(err); forGuest {
+		return err
+	}
+	if ended, ok := errors.AsType[endOfCall](err); ok {
+		return ended.error
 	}
 	for _, known := range hostErrors {
 		if errors.Is(err, known.host) {

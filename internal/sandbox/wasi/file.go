@@ -10,8 +10,6 @@ const (
 	maxOffset = 1 << 61
 	// atCursor stands for the file's own position, in place of an offset.
 	atCursor = -1
-
-	syncCost = 100 * systemCost
 )
 
 // file returns the regular file that fd names, and pays for using it.
@@ -56,7 +54,7 @@ func (p *Process) readFile(fd uint64, buffers iovecs, offset int64) error {
 	if offset != atCursor {
 		source = io.NewSectionReader(d.file, offset, buffers.total)
 	}
-	return p.transfer(buffers, buffers.total, func(chunk []byte) (int, error) {
+	return p.transfer(buffers, buffers.total, systemCost, func(chunk []byte) (int, error) {
 		n, err := source.Read(chunk)
 		if errors.Is(err, io.EOF) {
 			return n, nil
@@ -71,6 +69,14 @@ func (p *Process) writeFile(fd uint64, buffers iovecs, offset int64) error {
 	d, size, err := p.writableFile(fd)
 	if err != nil {
 		return err
+	}
+	if d.flags&flagAppend != 0 && offset != atCursor {
+		// As on Linux, the bytes go to the end and the cursor stays.
+		cursor, err := d.file.Seek(0, io.SeekCurrent)
+		if err != nil {
+			return fromHost(err)
+		}
+		defer func() { _, _ = d.file.Seek(cursor, io.SeekStart) }() // it was there before
 	}
 	var target io.Writer = d.file
 	switch {
@@ -89,7 +95,11 @@ func (p *Process) writeFile(fd uint64, buffers iovecs, offset int64) error {
 			return err
 		}
 	}
-	return p.transfer(buffers, buffers.total, func(chunk []byte) (int, error) {
+	cost := int64(2 * systemCost)
+	if d.flags&flagsSync != 0 {
+		cost = syncCost
+	}
+	return p.transfer(buffers, buffers.total, cost, func(chunk []byte) (int, error) {
 		n, err := target.Write(chunk)
 		return n, fromHost(err)
 	})
@@ -147,6 +157,9 @@ func (p *Process) resize(fd, wanted uint64, mayShrink bool) error {
 	if err := p.chargeWrite(d.path, max(int64(wanted)-size, 0)); err != nil {
 		return err
 	}
+	if err := p.guest.Charge(changeCost); err != nil {
+		return err
+	}
 	return fromHost(d.file.Truncate(int64(wanted)))
 }
 
@@ -181,7 +194,7 @@ func (p *Process) syncDir(d *descriptor) error {
 	if err := p.guest.Charge(syncCost); err != nil {
 		return err
 	}
-	dir, err := p.openHostDir(at)
+	dir, err := p.openDir(at)
 	if err != nil {
 		return err
 	}

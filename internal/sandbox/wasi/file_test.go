@@ -188,7 +188,7 @@ func TestOpenFilesAreCappedAndRestored(t *testing.T) {
 		equal(t, "renumber", g.call("fd_renumber", fd, dir), 0)
 		equal(t, "room again", g.tryOpen("file", 0, rightRead), 0)
 		equal(t, "begin a listing", g.call("fd_readdir", firstPreopen, dataAt, 30, 0, resultAt), 0)
-		held := []*os.File{g.process.descriptors[dir].file, g.process.descriptors[firstPreopen].listing.dir}
+		held := []openFile{g.process.descriptors[dir].file, g.process.descriptors[firstPreopen].listing.dir}
 		g.process.Restore(state)
 		for _, file := range held {
 			equal(t, "closed by Restore", file.Close() != nil, true)
@@ -236,4 +236,24 @@ func TestWaitingForAnotherInstanceEndsAtTheDeadline(t *testing.T) {
 	g.sleepErr = abi.Timeout
 	_, err := g.try("path_create_directory", firstPreopen, pathAt, g.put(pathAt, "new"))
 	equal(t, "code", abi.CodeOf(err), abi.Timeout)
+}
+
+func TestAppendingLeavesTheCursorAndCanBeTurnedOff(t *testing.T) {
+	top := scratch(t, "log=ab")
+	g := mounted(t, Mount{top, "/d", true})
+	equal(t, "open", g.call("path_open", firstPreopen, 0, pathAt, g.put(pathAt, "log"), 0, rightWrite, 0, flagAppend, resultAt), 0)
+	fd := g.result()
+	equal(t, "seek", g.call("fd_seek", fd, 1, 0, resultAt), 0)
+	equal(t, "pwrite", g.writeAt(fd, "cd", 0), 0)
+	equal(t, "clear the flag", g.call("fd_fdstat_set_flags", fd, 0), 0)
+	equal(t, "write", g.write(fd, "X"), 0)
+	equal(t, "content", content(t, top, "log"), "aXcd")
+}
+
+func TestADirectoryHasNoRightsOfAFile(t *testing.T) {
+	g := mounted(t, Mount{t.TempDir(), "/d", true})
+	equal(t, "fdstat", g.call("fd_fdstat_get", firstPreopen, resultAt), 0)
+	equal(t, "its own rights", le.Uint64(g.memory[resultAt+8:])&rightsOfFiles, 0)
+	equal(t, "open for writing", g.tryOpen(".", openDirectory, rightRead|rightWrite), errIsDir)
+	equal(t, "open with every right", g.tryOpen(".", openDirectory, rightsAll), 0)
 }

@@ -64,10 +64,10 @@ var handlers = []struct {
 	{"proc_raise", "i", always(errUnsupported)},
 	{"random_get", "ii", randomGet},
 	{"sched_yield", "", always(nil)},
-	{"sock_accept", "iii", always(errNotSocket)},
-	{"sock_recv", "iiiiii", always(errNotSocket)},
-	{"sock_send", "iiiii", always(errNotSocket)},
-	{"sock_shutdown", "ii", always(errNotSocket)},
+	{"sock_accept", "iii", notSocket},
+	{"sock_recv", "iiiiii", notSocket},
+	{"sock_send", "iiiii", notSocket},
+	{"sock_shutdown", "ii", notSocket},
 }
 
 var functions = func() map[string]Function {
@@ -104,4 +104,12 @@ func define(name, params string, handle handler) Function {
 
 func always(result error) handler {
 	return func(*Process, []uint64) error { return result }
+}
+
+// notSocket answers the functions of sockets, of which there are none.
+func notSocket(p *Process, args []uint64) error {
+	if p.descriptor(args[0]) == nil {
+		return errBadFile
+	}
+	return errNotSocket
 }

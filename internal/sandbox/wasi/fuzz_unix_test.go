@@ -101,7 +101,7 @@ func FuzzCalls(f *testing.F) {
 			}
 			seen := string(g.memory[dataAt:][:256]) + strings.Join(g.refusals, "")
 			equal(t, "leak by "+name, strings.Contains(seen, "TOP SECRET") || strings.Contains(seen, top), false)
-			g.refusals, g.process.call.refusals = nil, 0
+			g.refusals, g.process.call.refusals = nil, nil
 		}
 		g.process.Close()
 		equal(t, "open files", g.process.openFiles, 0)

@@ -1,7 +1,6 @@
 package wasi
 
 import (
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -11,72 +10,56 @@ import (
 )
 
 const (
-	// maxRefusals bounds what one call can add to the audit trail.
-	maxRefusals  = 64
-	maxShownPath = 200
 	// entrySize is what a new file or directory counts as against MaxWriteBytes.
 	entrySize = 4096
 
 	lockRetry = 100 * time.Microsecond
 )
 
-// refuse reports a denial and returns code.
-func (p *Process) refuse(code errno, format string, args ...any) error {
-	if p.call.refusals++; p.call.refusals <= maxRefusals {
-		p.guest.Refused(p.call.function, fmt.Sprintf(format, args...))
-	}
-	return code
-}
-
-func printablePath(guestPath string) string {
-	return text.Printable(text.Clip(guestPath, maxShownPath))
-}
-
 func (p *Process) refuseUngranted(guestPath string, how resolveMode) error {
 	if !p.call.allowIO {
 		return p.refuseStartUp(guestPath)
 	}
-	if how.willChange {
-		return p.refuse(errPermission, "the tool asked to change %s, which is not granted; allow it with --allow fs=PATH:%s:rw, or grants.fs in the config",
-			printablePath(guestPath), printablePath(path.Dir(guestPath)))
+	if how.willChange && within(guestPath, TmpDir) {
+		return p.refuse(errPermission, guestPath, "the tool asked to change %s, which is not granted; give each call its own /tmp with --allow tmp, or grants.tmp in the config")
 	}
-	return p.refuse(errNoEntry, "the tool asked to read %s, which is not granted; allow it with --allow fs=PATH:%[1]s, or grants.fs in the config",
-		printablePath(guestPath))
+	if how.willChange {
+		return p.refuse(errPermission, guestPath, "the tool asked to change %s, which is not granted; allow it with --allow fs=PATH:%s:rw, or grants.fs in the config",
+			printablePath(path.Dir(guestPath)))
+	}
+	return p.refuse(errNoEntry, guestPath, "the tool asked to read %s, which is not granted; allow it with --allow fs=PATH:%[1]s, or grants.fs in the config")
 }
 
 func (p *Process) refuseStartUp(guestPath string) error {
-	return p.refuse(errPermission, "the tool asked for %s while starting, which no grant allows; it can use files during a call", printablePath(guestPath))
+	return p.refuse(errPermission, guestPath, "the tool asked for %s while starting, which no grant allows; it can use files during a call")
 }
 
 func (p *Process) refuseEscape(guestPath string) error {
-	return p.refuse(errPermission, "the tool asked for %s, which leads out of its folder; grant the target itself with --allow fs=PATH:GUESTPATH, or grants.fs in the config",
-		printablePath(guestPath))
+	return p.refuse(errPermission, guestPath, "the tool asked for %s, which leads out of its folder; grant the target itself with --allow fs=PATH:GUESTPATH, or grants.fs in the config")
 }
 
 func (p *Process) refuseSpecial(guestPath string) error {
-	return p.refuse(errPermission, "the tool asked for %s, which is not a regular file or a folder; no grant allows that", printablePath(guestPath))
+	return p.refuse(errPermission, guestPath, "the tool asked for %s, which is not a regular file or a folder; no grant allows that")
 }
 
 // refuseLink answers path_link and path_symlink. A link that is harmless when
 // made can lead elsewhere after a rename, and other programs would follow it.
 func refuseLink(p *Process, _ []uint64) error {
-	return p.refuse(errPermission, "the tool asked to make a link, which no grant allows; it can copy the file")
+	return p.record(errPermission, refusal{message: "the tool asked to make a link, which no grant allows; it can copy the file"})
 }
 
 // mayChange is the one gate for every change to a file or directory.
 func (p *Process) mayChange(at resolvedPath) error {
 	if at.mount == nil {
-		return p.refuse(errReadOnly, "the tool asked to change %s, which is not granted; allow it with --allow fs=PATH:%[1]s:rw, or grants.fs in the config",
-			printablePath(at.path))
+		return p.refuse(errReadOnly, at.path, "the tool asked to change %s, which is not granted; allow it with --allow fs=PATH:%[1]s:rw, or grants.fs in the config")
 	}
 	if !at.mount.write {
-		return p.refuse(errReadOnly, "the tool asked to change %s, which is read-only; allow it with --allow fs=PATH:%s:rw, or write: true under grants.fs in the config",
-			printablePath(at.path), at.mount.as)
+		return p.refuse(errReadOnly, at.path, "the tool asked to change %s, which is read-only; allow it with --allow fs=PATH:%s:rw, or write: true under grants.fs in the config",
+			at.mount.as)
 	}
 	name := foldCase(at.name)
 	if slices.ContainsFunc(at.mount.protected, func(protected string) bool { return within(name, protected) }) {
-		return p.refuse(errReadOnly, "the tool asked to change %s, which another grant makes read-only; allow it by adding :rw to that --allow fs=PATH:GUESTPATH, or write: true under grants.fs in the config",
-			printablePath(at.path))
+		return p.refuse(errReadOnly, at.path, "the tool asked to change %s, which another grant makes read-only; allow it by adding :rw to that --allow fs=PATH:GUESTPATH, or write: true under grants.fs in the config")
 	}
 	return nil
 }
@@ -87,8 +70,8 @@ func (p *Process) mayUnlink(at resolvedPath) error {
 		return err
 	}
 	if at.fixed || slices.Contains(at.mount.pinned, foldCase(at.name)) {
-		return p.refuse(errBusy, "the tool asked to move or remove %s, which is a grant or holds one; grant only the folder around it, with --allow fs=PATH:%s:rw or grants.fs in the config",
-			printablePath(at.path), printablePath(path.Dir(at.path)))
+		return p.refuse(errBusy, at.path, "the tool asked to move or remove %s, which is a grant or holds one; grant only the folder around it, with --allow fs=PATH:%s:rw or grants.fs in the config",
+			printablePath(path.Dir(at.path)))
 	}
 	return nil
 }
@@ -97,8 +80,7 @@ func (p *Process) mayUnlink(at resolvedPath) error {
 // lie outside. A file that was granted by itself is meant, whatever its names.
 func (p *Process) mayRewrite(at resolvedPath, info fs.FileInfo) error {
 	if info.Mode().IsRegular() && !at.mount.isFile() && identityOf(info).links > 1 {
-		return p.refuse(errPermission, "the tool asked to change %s, which has other hard links; grant that file itself with --allow fs=PATH:%[1]s:rw, or grants.fs in the config",
-			printablePath(at.path))
+		return p.refuse(errPermission, at.path, "the tool asked to change %s, which has other hard links; grant that file itself with --allow fs=PATH:%[1]s:rw, or grants.fs in the config")
 	}
 	return nil
 }
@@ -106,8 +88,8 @@ func (p *Process) mayRewrite(at resolvedPath, info fs.FileInfo) error {
 // chargeWrite counts size bytes against the call's limit, before they are written.
 func (p *Process) chargeWrite(guestPath string, size int64) error {
 	if size > p.world.maxWriteBytes-p.call.written {
-		return p.refuse(errQuota, "the tool asked to write to %s past the limit of %s a call; raise limits.fileWrite in the config",
-			printablePath(guestPath), text.Size(p.world.maxWriteBytes))
+		return p.refuse(errQuota, guestPath, "the tool asked to write to %s past the limit of %s a call; raise limits.fileWrite in the config",
+			text.Size(p.world.maxWriteBytes))
 	}
 	p.call.written += size
 	return nil
@@ -117,6 +99,9 @@ func (p *Process) chargeWrite(guestPath string, size int64) error {
 // unlike Lock ends at the deadline.
 func withChangeLock(handle handler) handler {
 	return func(p *Process, args []uint64) error {
+		if !p.world.sharesWrites {
+			return handle(p, args)
+		}
 		for !p.world.changes.TryLock() {
 			if err := p.guest.Sleep(lockRetry); err != nil {
 				return err

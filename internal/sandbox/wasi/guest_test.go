@@ -32,6 +32,7 @@ type fakeGuest struct {
 	memory  []byte
 
 	fuel, fuelLimit int64
+	held, holdLimit int64
 	slept           time.Duration
 	sleepErr        error
 	output          [3]strings.Builder
@@ -45,6 +46,14 @@ func (g *fakeGuest) Charge(work int64) error {
 		return abi.OutOfFuel
 	}
 	return nil
+}
+
+func (g *fakeGuest) Hold(bytes int64) (bool, error) {
+	if g.holdLimit > 0 && g.held+bytes > g.holdLimit {
+		return false, nil
+	}
+	g.held += bytes
+	return true, nil
 }
 
 func (g *fakeGuest) Sleep(d time.Duration) error {

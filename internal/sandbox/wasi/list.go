@@ -11,7 +11,7 @@ import (
 const (
 	// listBatch is the most entries of a host directory held in memory at once.
 	listBatch = 32
-	batchCost = listBatch * systemCost / 4
+	batchCost = listBatch * systemCost
 
 	direntSize = 24
 )
@@ -32,7 +32,7 @@ func newEntry(name, guestPath string, info fs.FileInfo) entry {
 // position, and only the entries about to be delivered are kept.
 type listing struct {
 	path     string
-	dir      *os.File // nil when there is no more to read
+	dir      openFile // nil when there is no more to read
 	pending  []entry
 	position uint64 // of pending[0]
 }
@@ -62,6 +62,9 @@ func fdReaddir(p *Process, args []uint64) error {
 				return err
 			}
 			continue
+		}
+		if err := p.guest.Charge(bufferCost); err != nil {
+			return err
 		}
 		if l.position >= cookie {
 			n, whole := putDirent(out[used:], l.pending[0], l.position+1)
@@ -123,7 +126,7 @@ func (p *Process) startListing(d *descriptor) (*listing, error) {
 		}
 	}
 	if at.mount != nil {
-		if l.dir, err = p.openHostDir(at); err != nil {
+		if l.dir, err = p.openDir(at); err != nil {
 			return nil, err
 		}
 	}
@@ -149,7 +152,7 @@ func (p *Process) refill(l *listing) error {
 }
 
 // readBatch returns no entries at the end of the directory.
-func (p *Process) readBatch(dir *os.File) ([]fs.FileInfo, error) {
+func (p *Process) readBatch(dir openFile) ([]fs.FileInfo, error) {
 	if err := p.guest.Charge(batchCost); err != nil {
 		return nil, err
 	}
@@ -160,13 +163,13 @@ func (p *Process) readBatch(dir *os.File) ([]fs.FileInfo, error) {
 	return batch, fromHost(err)
 }
 
-func (p *Process) openHostDir(at resolvedPath) (*os.File, error) {
+func (p *Process) openDir(at resolvedPath) (openFile, error) {
 	if !at.isDir() {
 		return nil, errNotDir
 	}
 	if err := p.chargeFor(at); err != nil {
 		return nil, err
 	}
-	dir, err := at.mount.root.OpenFile(at.name, os.O_RDONLY|neverBlock, 0)
+	dir, err := p.files(at.mount).openFile(at.name, os.O_RDONLY)
 	return dir, fromHost(err)
 }

@@ -8,14 +8,6 @@ import (
 
 var le = binary.LittleEndian
 
-// Fuel is charged before the work: a unit a byte, and these on top.
-const (
-	callCost   = 20   // any function
-	systemCost = 1000 // each request to the host's file system
-	// chunkSize is the most bytes handled between two looks at the deadline.
-	chunkSize = 64 << 10
-)
-
 // view hands out parts of a guest's memory. It keeps the first failure, so
 // that a handler can take all of its pointers and then check once.
 type view struct {

@@ -18,6 +18,7 @@ type mount struct {
 	write    bool
 	// root is the directory, or the one that holds a single file. Opening that
 	// file by name each time shows it anew after the host has replaced it.
+	// It is nil for /tmp, which each call has to itself.
 	root *os.Root
 	name string // in root: "." for a directory
 	// protected lists the read-only grants that lie inside this writable
@@ -31,6 +32,9 @@ type mount struct {
 
 func (m *mount) isFile() bool { return m.name != "." }
 
+// isTmp is false for a nil mount, as a virtual directory has.
+func (m *mount) isTmp() bool { return m != nil && m.root == nil }
+
 // node is a path in the guest's tree that is a mount or leads to one.
 type node struct {
 	mount    *mount
@@ -42,6 +46,12 @@ func (w *World) addMount(grant Mount) error {
 	if err != nil {
 		return err
 	}
+	w.sharesWrites = w.sharesWrites || m.write
+	return w.place(m)
+}
+
+// place puts a mount in the guest's tree.
+func (w *World) place(m *mount) error {
 	w.mounts = append(w.mounts, m)
 	for _, other := range w.mounts[:len(w.mounts)-1] {
 		switch {

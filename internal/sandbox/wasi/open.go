@@ -1,6 +1,7 @@
 package wasi
 
 import (
+	"io"
 	"os"
 )
 
@@ -19,6 +20,8 @@ type openRequest struct {
 	create, dir, exclusive, truncate bool
 	read, write                      bool
 	flags                            uint16
+	// uncounted is set where the file does not become one more of the guest's descriptors.
+	uncounted bool
 }
 
 func parseOpenRequest(args []uint64) openRequest {
@@ -29,8 +32,8 @@ func parseOpenRequest(args []uint64) openRequest {
 		exclusive: how&openCreate != 0 && how&openExclusive != 0,
 		truncate:  how&openTruncate != 0,
 		read:      rights&rightRead != 0 || rights&rightWrite == 0,
-		// Some libraries ask for every right when they open a directory.
-		write: rights&rightWrite != 0 && how&openDirectory == 0,
+		// Some libraries ask for every right when they open a directory to list it.
+		write: rights&rightWrite != 0 && (how&openDirectory == 0 || rights&rightList == 0),
 		flags: uint16(args[7] & flagsAll),
 	}
 }
@@ -55,7 +58,7 @@ func (o openRequest) hostFlags(isNew bool) int {
 	if o.flags&flagsSync != 0 {
 		flags |= os.O_SYNC
 	}
-	return flags | neverBlock
+	return flags
 }
 
 func pathOpen(p *Process, args []uint64) error {
@@ -96,12 +99,16 @@ func (p *Process) open(at resolvedPath, o openRequest) (descriptor, error) {
 		return descriptor{}, err
 	}
 	if at.isDir() {
-		return descriptor{kind: kindDir, path: at.path, flags: o.flags}, nil
+		return descriptor{kind: kindDir, path: at.path, flags: o.flags, inTmp: at.mount.isTmp()}, nil
 	}
-	if err := p.chargeFor(at); err != nil {
+	charge, flags := p.chargeFor, o.hostFlags(!at.exists())
+	if o.create || o.truncate {
+		charge = p.chargeForChange
+	}
+	if err := charge(at); err != nil {
 		return descriptor{}, err
 	}
-	file, err := at.mount.root.OpenFile(at.name, o.hostFlags(!at.exists()), 0o666)
+	file, err := p.files(at.mount).openFile(at.name, flags)
 	if os.IsExist(err) && !o.exclusive {
 		return descriptor{}, nil
 	}
@@ -112,7 +119,37 @@ func (p *Process) open(at resolvedPath, o openRequest) (descriptor, error) {
 		_ = file.Close() // nothing was written
 		return descriptor{}, err
 	}
-	return descriptor{kind: kindFile, path: at.path, flags: o.flags, file: file, readable: o.read, writable: o.write}, nil
+	return descriptor{
+		kind: kindFile, path: at.path, flags: o.flags, file: file, readable: o.read, writable: o.write,
+		inTmp: at.mount.isTmp(), hostAppends: flags&os.O_APPEND != 0 && !at.mount.isTmp(),
+	}, nil
+}
+
+// stopAppending opens a descriptor's file again, since package os cannot clear
+// that flag. It fails if the file is no longer at its path.
+func (p *Process) stopAppending(d *descriptor) error {
+	at, err := p.resolveDescriptor(d)
+	if err != nil {
+		return err
+	}
+	if at.info, err = p.stat(d); err != nil {
+		return err
+	}
+	cursor, err := d.file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return fromHost(err)
+	}
+	again, err := p.open(at, openRequest{read: d.readable, write: true, flags: d.flags &^ flagAppend, uncounted: true})
+	if err != nil {
+		return err
+	}
+	if again.kind != kindFile {
+		return errUnsupported
+	}
+	_ = d.file.Close() // nothing is buffered
+	d.file, d.hostAppends = again.file, false
+	_, err = d.file.Seek(cursor, io.SeekStart)
+	return fromHost(err)
 }
 
 func (p *Process) checkOpenRequest(at resolvedPath, o openRequest) error {
@@ -129,9 +166,9 @@ func (p *Process) checkOpenRequest(at resolvedPath, o openRequest) error {
 		return errNotDir
 	case !at.exists() && at.fixed:
 		return errNoEntry // a granted file that the host has removed
-	case p.openFiles >= p.world.maxOpenFiles:
-		return p.refuse(errTooManyOpen, "the tool asked to open %s past the limit of %d open files; raise limits.openFiles in the config",
-			printablePath(at.path), p.world.maxOpenFiles)
+	case !o.uncounted && p.openFiles >= p.world.maxOpenFiles:
+		return p.refuse(errTooManyOpen, at.path, "the tool asked to open %s past the limit of %d open files; raise limits.openFiles in the config",
+			p.world.maxOpenFiles)
 	case !o.changes():
 		return nil
 	}
@@ -143,12 +180,12 @@ func (p *Process) checkOpenRequest(at resolvedPath, o openRequest) error {
 
 // accept checks what was really opened, which another program may have
 // swapped for a FIFO or a link, and empties it if that was asked.
-func (p *Process) accept(file *os.File, at resolvedPath, o openRequest) (same bool, err error) {
+func (p *Process) accept(file openFile, at resolvedPath, o openRequest) (same bool, err error) {
 	info, err := file.Stat()
 	if err != nil {
 		return false, fromHost(err)
 	}
-	if !info.Mode().IsRegular() || at.exists() && !os.SameFile(info, at.info) {
+	if !info.Mode().IsRegular() || at.exists() && !sameFile(info, at.info) {
 		return false, nil
 	}
 	if o.write || o.truncate {

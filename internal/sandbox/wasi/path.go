@@ -5,6 +5,10 @@ func pathCreateDirectory(p *Process, args []uint64) error {
 	if err != nil {
 		return err
 	}
+	return p.makeDirectory(at)
+}
+
+func (p *Process) makeDirectory(at resolvedPath) error {
 	if at.exists() || at.fixed {
 		return errExists
 	}
@@ -14,10 +18,10 @@ func pathCreateDirectory(p *Process, args []uint64) error {
 	if err := p.chargeWrite(at.path, entrySize); err != nil {
 		return err
 	}
-	if err := p.chargeFor(at); err != nil {
+	if err := p.chargeForChange(at); err != nil {
 		return err
 	}
-	return fromHost(at.mount.root.Mkdir(at.name, 0o777))
+	return fromHost(p.files(at.mount).Mkdir(at.name, 0o777))
 }
 
 func pathUnlinkFile(p *Process, args []uint64) error      { return p.removeArgument(args, false) }
@@ -40,10 +44,10 @@ func (p *Process) removeArgument(args []uint64, dir bool) error {
 }
 
 func (p *Process) remove(at resolvedPath) error {
-	if err := p.chargeFor(at); err != nil {
+	if err := p.chargeForChange(at); err != nil {
 		return err
 	}
-	err := fromHost(at.mount.root.Remove(at.name))
+	err := fromHost(p.files(at.mount).Remove(at.name))
 	if code, _ := asErrno(err); code == errExists { // how some systems say it
 		return errNotEmpty
 	}

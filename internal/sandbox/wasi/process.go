@@ -14,6 +14,9 @@ type Guest interface {
 	Memory() []byte
 	// Charge takes fuel and checks the deadline.
 	Charge(work int64) error
+	// Hold counts bytes that the host keeps for the guest against its memory limit,
+	// and reports whether they fit. A negative number gives bytes back.
+	Hold(bytes int64) (bool, error)
 	// Sleep waits for d, or until the deadline.
 	Sleep(d time.Duration) error
 	// Output takes standard output (1) and standard error (2). It must not keep p.
@@ -35,6 +38,7 @@ type Process struct {
 	openFiles   int
 
 	random *rand.ChaCha8 // never part of a State, so it never repeats
+	tmp    *tmpFS        // nil until a call uses it
 	call   callState
 }
 
@@ -43,9 +47,10 @@ type callState struct {
 	stdin      []byte
 	allowIO    bool
 	drewRandom bool
-	function   string // the one that is running
-	written    int64  // counted against MaxWriteBytes
-	refusals   int
+	function   string      // the one that is running
+	written    int64       // counted against MaxWriteBytes
+	refusals   []refusal   // the latest
+	args       *stringList // nil for those of the World
 }
 
 // State is WASI's part of a snapshot: a process's descriptors after start-up. It
@@ -65,6 +70,23 @@ func (p *Process) Begin(stdin []byte, allowIO bool) {
 		stdin = nil
 	}
 	p.call = callState{stdin: stdin, allowIO: allowIO}
+}
+
+// End ends a call, and discards its /tmp with all that is open there.
+func (p *Process) End() {
+	if p.call.args, p.call.refusals = nil, nil; p.tmp == nil {
+		return
+	}
+	p.ownTable()
+	for i := range p.descriptors {
+		if d := &p.descriptors[i]; d.inTmp {
+			_ = p.release(d) // it cannot fail
+		} else if d.path == TmpDir {
+			d.listing = nil
+		}
+	}
+	p.tmp.free(p.tmp.held)
+	p.tmp = nil
 }
 
 // DrewRandom reports whether the guest has taken random bytes since Begin.

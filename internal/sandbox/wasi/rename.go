@@ -2,7 +2,6 @@ package wasi
 
 import (
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -26,15 +25,15 @@ func pathRename(p *Process, args []uint64) error {
 		return err
 	}
 	// POSIX lets a directory replace an empty one; os.Root does not.
-	if to.isDir() && !os.SameFile(from.info, to.info) {
+	if to.isDir() && !sameFile(from.info, to.info) {
 		if err := p.remove(to); err != nil {
 			return err
 		}
 	}
-	if err := p.chargeFor(to); err != nil {
+	if err := p.chargeForChange(to); err != nil {
 		return err
 	}
-	if err := from.mount.root.Rename(from.name, to.name); err != nil {
+	if err := p.files(from.mount).Rename(from.name, to.name); err != nil {
 		return fromHost(err)
 	}
 	p.movePaths(from.path, to.path)
@@ -65,7 +64,7 @@ func (p *Process) checkRename(from, to resolvedPath) error {
 }
 
 func (p *Process) refuseMovingLink(guestPath string) error {
-	return p.refuse(errPermission, "the tool asked to move the symbolic link %s, which could then lead elsewhere; no grant allows that", printablePath(guestPath))
+	return p.refuse(errPermission, guestPath, "the tool asked to move the symbolic link %s, which could then lead elsewhere; no grant allows that")
 }
 
 // checkMovable searches a directory that is about to be renamed, or one that lies
@@ -73,7 +72,7 @@ func (p *Process) refuseMovingLink(guestPath string) error {
 // the way to another tool's grant, whose next opening would follow them.
 // It also keeps moves from building a tree deeper than any path can reach.
 func (p *Process) checkMovable(at resolvedPath, depth, room int) error {
-	dir, err := p.openHostDir(at)
+	dir, err := p.openDir(at)
 	if err != nil {
 		return err
 	}
@@ -111,7 +110,7 @@ func (p *Process) checkMovableLink(link resolvedPath, depth int) error {
 	if err := p.chargeFor(link); err != nil {
 		return err
 	}
-	target, err := link.mount.root.Readlink(link.name)
+	target, err := p.files(link.mount).Readlink(link.name)
 	if err != nil {
 		return fromHost(err)
 	}

@@ -80,6 +80,9 @@ func (p *Process) resolve(dir, name string, how resolveMode) (resolvedPath, erro
 	if !p.call.allowIO {
 		return resolvedPath{}, p.refuseStartUp(path.Clean(asked))
 	}
+	if err := p.guest.Charge(nameCost * int64(2+strings.Count(asked, "/"))); err != nil {
+		return resolvedPath{}, err
+	}
 	top, err := p.enter(resolvedPath{}, "/")
 	if err != nil {
 		return resolvedPath{}, err
@@ -168,6 +171,9 @@ func (w *walk) follow(link resolvedPath) error {
 	if err != nil {
 		return err
 	}
+	if err := w.p.guest.Charge(nameCost * int64(1+strings.Count(target, "/")+len(w.remaining))); err != nil {
+		return err
+	}
 	w.remaining = append(steps(target, link.mount.as), w.remaining...)
 	return nil
 }
@@ -188,7 +194,7 @@ func (p *Process) enter(parent resolvedPath, guestPath string) (resolvedPath, er
 	if err := p.chargeFor(at); err != nil {
 		return resolvedPath{}, err
 	}
-	info, err := at.mount.root.Lstat(at.name)
+	info, err := p.files(at.mount).Lstat(at.name)
 	if err == nil {
 		at.info = info
 	}
@@ -210,12 +216,20 @@ func (p *Process) chargeFor(at resolvedPath) error {
 	return p.guest.Charge(systemCost * int64(1+strings.Count(at.name, "/")))
 }
 
+// chargeForChange is chargeFor an operation that changes what is at the path.
+func (p *Process) chargeForChange(at resolvedPath) error {
+	if err := p.guest.Charge(changeCost); err != nil {
+		return err
+	}
+	return p.chargeFor(at)
+}
+
 // readLink returns a link's target, unless that would show a path outside its mount.
 func (p *Process) readLink(link resolvedPath) (string, error) {
 	if err := p.chargeFor(link); err != nil {
 		return "", err
 	}
-	target, err := link.mount.root.Readlink(link.name)
+	target, err := p.files(link.mount).Readlink(link.name)
 	if err != nil {
 		return "", fromHost(err)
 	}

@@ -4,7 +4,6 @@ import (
 	"hash/fnv"
 	"io/fs"
 	"math"
-	"os"
 	"time"
 )
 
@@ -39,6 +38,9 @@ func identify(guestPath string, info fs.FileInfo) (byte, fileIdentity) {
 	filetype, found := byte(typeDirectory), fileIdentity{}
 	if info != nil {
 		filetype, found = fileType(info), identityOf(info)
+	}
+	if inTmp, ok := info.(tmpInfo); ok {
+		found = fileIdentity{inode: inTmp.node.inode, links: 1}
 	}
 	if found.inode == 0 {
 		hash := fnv.New64a()
@@ -130,7 +132,7 @@ func fdFilestatSetTimes(p *Process, args []uint64) error {
 		return err
 	}
 	if d.kind == kindFile {
-		if info, err := d.file.Stat(); err != nil || !os.SameFile(info, at.info) {
+		if info, err := d.file.Stat(); err != nil || !sameFile(info, at.info) {
 			return errNoEntry
 		}
 	}
@@ -152,10 +154,10 @@ func (p *Process) setTimes(at resolvedPath, access, change, flags uint64) error 
 	case at.isLink():
 		return errUnsupported
 	}
-	if err := p.chargeFor(at); err != nil {
+	if err := p.chargeForChange(at); err != nil {
 		return err
 	}
-	return fromHost(at.mount.root.Chtimes(at.name, accessed, changed))
+	return fromHost(p.files(at.mount).Chtimes(at.name, accessed, changed))
 }
 
 // timeToSet reads a pair of flags: 1 for the given time, 2 for now. The zero

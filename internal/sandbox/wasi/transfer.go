@@ -25,7 +25,7 @@ func (p *Process) iovecs(address, length, countAddress uint64) (iovecs, error) {
 	if length > maxVectors {
 		return iovecs{}, errInvalid
 	}
-	if err := p.guest.Charge(int64(len(list))); err != nil {
+	if err := p.guest.Charge(int64(length) * bufferCost); err != nil {
 		return iovecs{}, err
 	}
 	buffers := iovecs{view: v, list: list, count: count}
@@ -45,7 +45,8 @@ func (b *iovecs) at(i int) []byte {
 }
 
 // transfer moves up to limit bytes through move, and stores how many it moved.
-func (p *Process) transfer(buffers iovecs, limit int64, move func([]byte) (int, error)) error {
+// Each buffer that is not empty is a request of its own, at the given cost.
+func (p *Process) transfer(buffers iovecs, limit, cost int64, move func([]byte) (int, error)) error {
 	limit = min(limit, buffers.total)
 	var done int64
 	for i := 0; i < len(buffers.list)/vectorSize && done < limit; i++ {
@@ -54,6 +55,12 @@ func (p *Process) transfer(buffers iovecs, limit int64, move func([]byte) (int, 
 			return buffers.view.err
 		}
 		buffer = buffer[:min(int64(len(buffer)), limit-done)]
+		if len(buffer) == 0 {
+			continue
+		}
+		if err := p.guest.Charge(cost); err != nil {
+			return err
+		}
 		n, err := p.inChunks(buffer, move)
 		done += int64(n)
 		if _, forGuest := asErrno(err); err != nil && (!forGuest || done == 0) {
@@ -75,7 +82,7 @@ func fdRead(p *Process, args []uint64) error {
 	if d := p.descriptor(args[0]); d == nil || d.kind != kindStdin {
 		return p.readFile(args[0], buffers, atCursor)
 	}
-	return p.transfer(buffers, int64(len(p.call.stdin)), func(chunk []byte) (int, error) {
+	return p.transfer(buffers, int64(len(p.call.stdin)), 0, func(chunk []byte) (int, error) {
 		n := copy(chunk, p.call.stdin)
 		p.call.stdin = p.call.stdin[n:]
 		return n, nil
@@ -91,7 +98,7 @@ func fdWrite(p *Process, args []uint64) error {
 	if d == nil || d.kind != kindStdout && d.kind != kindStderr {
 		return p.writeFile(args[0], buffers, atCursor)
 	}
-	return p.transfer(buffers, buffers.total, func(chunk []byte) (int, error) {
+	return p.transfer(buffers, buffers.total, 0, func(chunk []byte) (int, error) {
 		return len(chunk), p.guest.Output(int(d.kind-kindStdin), chunk)
 	})
 }

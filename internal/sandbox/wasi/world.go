@@ -7,8 +7,9 @@
 //
 // The guest sees one tree of files, made of the mounts and the virtual directories
 // that lead to them. Paths are resolved in that tree, a name at a time, which
-// decides what is allowed; the work is then done through the mount's os.Root,
-// which holds it inside even if another program changes the directory meanwhile.
+// decides what is allowed; the work is then done through the mount's fileSystem.
+// For a directory of the host that is an os.Root, which holds the work inside even
+// if another program changes the directory meanwhile. For /tmp it is in memory.
 //
 // Every function checks its pointers before it acts, and pays through
 // Guest.Charge before it works, so that no number a guest picks decides how
@@ -34,6 +35,8 @@ type Config struct {
 	Args   []string // the program's name first
 	Env    []string // each KEY=VALUE
 	Mounts []Mount
+	// Tmp gives each call an empty [TmpDir] of its own.
+	Tmp bool
 	// MaxOpenFiles caps the files and directories that an instance holds open.
 	MaxOpenFiles int
 	// MaxWriteBytes caps what one call writes to files.
@@ -44,7 +47,7 @@ type Config struct {
 // of its instances share it. Its fields do not change after [Open], and it is safe
 // for concurrent use.
 type World struct {
-	args, env   stringList
+	args, env   *stringList
 	descriptors []descriptor // those of a new process
 	mounts      []*mount
 	tree        map[string]*node // by guest path
@@ -55,6 +58,8 @@ type World struct {
 	// changes makes checking a path and changing it one step for all of the
 	// tool's instances, so that none can swap a directory under another.
 	changes sync.Mutex
+	// sharesWrites is set if a mount of the host is writable. Otherwise no lock is needed.
+	sharesWrites bool
 }
 
 // Open checks a Config and opens its mounts. Its errors name host paths: they
@@ -69,8 +74,8 @@ func Open(config Config) (*World, error) {
 		return nil, errors.New("an argument holds a NUL byte, which WASI cannot pass")
 	}
 	w := &World{
-		args:          newStringList(config.Args),
-		env:           newStringList(config.Env),
+		args:          new(stringList).with(config.Args),
+		env:           new(stringList).with(config.Env),
 		descriptors:   []descriptor{{kind: kindStdin}, {kind: kindStdout}, {kind: kindStderr}},
 		tree:          map[string]*node{"/": {}},
 		maxOpenFiles:  config.MaxOpenFiles,
@@ -83,6 +88,11 @@ func Open(config Config) (*World, error) {
 	}
 	w.protectReadOnly()
 	w.pinGrants()
+	if config.Tmp {
+		if err := w.place(&mount{as: TmpDir, name: ".", write: true}); err != nil {
+			return nil, errors.Join(fmt.Errorf("cannot grant tmp: %w", err), w.Close())
+		}
+	}
 	w.addPreopens()
 	return w, nil
 }
@@ -91,7 +101,9 @@ func Open(config Config) (*World, error) {
 func (w *World) Close() error {
 	var failures []error
 	for _, m := range w.mounts {
-		failures = append(failures, m.root.Close())
+		if !m.isTmp() {
+			failures = append(failures, m.root.Close())
+		}
 	}
 	return errors.Join(failures...)
 }

@@ -1,0 +1,96 @@
+package httpgrant
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/wasmtool/wasmtool/internal/text"
+)
+
+// maxRetired is how many replaced values are still redacted. A request in flight
+// may carry one, and a server may honour it for a while.
+const maxRetired = 8
+
+// FromFile is a [Secret.Value] that reads a file of one line, in UTF-8 or UTF-16.
+// A grant follows it: each request uses the file's latest valid content.
+func FromFile(path string) func() (string, error) { return (&secretFile{path: path}).read }
+
+// secretFile is a secret's file, which is read only when it has changed.
+type secretFile struct {
+	path string
+
+	mu      sync.Mutex
+	version fs.FileInfo
+	content string
+}
+
+// isFromFile tells the result of [FromFile] from an embedder's own function, which
+// is promised a single call. All values of one method share their code.
+func isFromFile(value func() (string, error)) bool {
+	return reflect.ValueOf(value).Pointer() == reflect.ValueOf(FromFile("")).Pointer()
+}
+
+func (f *secretFile) read() (string, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now, err := os.Stat(f.path)
+	// A pipe is read once, since a second read could wait for ever.
+	if last := f.version; err == nil && last != nil &&
+		(!now.Mode().IsRegular() || os.SameFile(now, last) && now.Size() == last.Size() && now.ModTime().Equal(last.ModTime())) {
+		return f.content, nil
+	}
+	file, err := os.Open(f.path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	content, err := io.ReadAll(io.LimitReader(text.NewReader(file), 2*maxSecretBytes))
+	if err == nil {
+		f.version, f.content = now, string(content)
+	}
+	return string(content), err
+}
+
+// keyring is a grant's secrets at one time, with the redactor that knows them all.
+// It does not change.
+type keyring struct {
+	credentials, retired []credential
+	redactor             *redactor // nil without secrets
+}
+
+// secrets holds a grant's latest keyring.
+type secrets struct {
+	atomic.Pointer[keyring]
+	renewing sync.Mutex
+}
+
+// renewed returns the keyring after a look at each secret's file. A file that is
+// missing or invalid, as while it is being written, leaves its last good value.
+func (s *secrets) renewed() *keyring {
+	s.renewing.Lock()
+	defer s.renewing.Unlock()
+	keys := s.Load()
+	for i, c := range keys.credentials {
+		if c.reread == nil {
+			continue
+		}
+		value, err := c.reread()
+		if value = strings.TrimSpace(value); err != nil || value == c.value() || checkValue(value) != nil {
+			continue
+		}
+		keys = &keyring{credentials: slices.Clone(keys.credentials), retired: slices.Concat([]credential{c}, keys.retired)}
+		keys.retired = keys.retired[:min(len(keys.retired), maxRetired*len(keys.credentials))]
+		keys.credentials[i].value = func() string { return value }
+		keys.redactor = newRedactor(slices.Concat(keys.credentials, keys.retired))
+		s.Store(keys)
+	}
+	return keys
+}
+
+func (g *Grant) redactor() *redactor { return g.secrets.Load().redactor }

@@ -1,0 +1,83 @@
+package reload
+
+import (
+	"bytes"
+	"log/slog"
+	"slices"
+	"strings"
+)
+
+// maxLoggedTools keeps the line for a large config readable.
+const maxLoggedTools = 50
+
+// Log writes a line for what [Host.Watch] reported, and is to be called from its
+// report. For a reload, it says which tools changed and how.
+func (h *Host) Log(log *slog.Logger, refusal error) {
+	if refusal == nil {
+		log.Info("reloaded", h.changes...)
+	} else {
+		log.Error("a change is refused, and the last good version stays", "error", refusal.Error())
+	}
+}
+
+// changesSince says how g differs from old, as the attributes of a log record.
+func (g *generation) changesSince(old *generation) (attributes []any) {
+	now, before := g.registry.Tools(), old.registry.Tools() // both sorted
+	var added, removed, changed []string
+	for _, name := range now {
+		if _, existed := slices.BinarySearch(before, name); !existed {
+			added = append(added, name)
+		} else if how := g.toolChanges(old, name); how != nil {
+			changed = append(changed, name+" ("+strings.Join(how, ", ")+")")
+		}
+	}
+	for _, name := range before {
+		if _, stays := slices.BinarySearch(now, name); !stays {
+			removed = append(removed, name)
+		}
+	}
+	for _, row := range []struct {
+		key   string
+		names []string
+	}{{"added", added}, {"removed", removed}, {"changed", changed}, {"shared", g.sharedChanges(old)}} {
+		if len(row.names) > maxLoggedTools {
+			row.names = append(row.names[:maxLoggedTools], "and more")
+		}
+		if row.names != nil {
+			attributes = append(attributes, row.key, strings.Join(row.names, ", "))
+		}
+	}
+	return attributes
+}
+
+func (g *generation) toolChanges(old *generation, name string) (how []string) {
+	if !bytes.Equal(g.modules[name].content, old.modules[name].content) {
+		how = append(how, "module")
+	}
+	if g.setup == old.setup {
+		return how
+	}
+	how = append(how, g.setup.Differences(old.setup.Setup, name)...)
+	if slices.ContainsFunc(g.setup.HTTPFiles(name), func(path string) bool {
+		before, known := old.setup.configFiles[path]
+		return known && !before.equal(g.setup.configFiles[path])
+	}) {
+		how = append(how, "secret or certificate file")
+	}
+	return how
+}
+
+// sharedChanges names what has changed for all tools.
+func (g *generation) sharedChanges(old *generation) (what []string) {
+	now, before := &g.setup.Options, &old.setup.Options
+	if !g.sameCatalog(old) {
+		what = append(what, "catalog")
+	}
+	if now.Limits != before.Limits {
+		what = append(what, "limits")
+	}
+	if !sameRuntime(now, before) {
+		what = append(what, "budget or engine")
+	}
+	return what
+}
