@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/rule"
@@ -24,6 +25,13 @@ func (o *Options) check(cacheDir string) error {
 		return errors.New("one of the steps is nil; leave it out")
 	}
 	names := slices.Sorted(maps.Keys(o.Tools))
+	modules := sync.OnceValue(func() rule.PathIndex {
+		files := make([]string, len(names))
+		for n, name := range names {
+			files[n] = o.Tools[name].ModuleFile
+		}
+		return rule.NewPathIndex(files...)
+	})
 	for _, name := range names {
 		spec := o.Tools[name]
 		if rule.IsBuiltIn(name) && spec.Type == "" && spec.wasmSetting() == "" {
@@ -35,7 +43,7 @@ func (o *Options) check(cacheDir string) error {
 			return fmt.Errorf("tool %q: %w", name, err)
 		}
 		for _, mount := range spec.Grants.Files {
-			if err := o.checkMount(mount, names, cacheDir); err != nil {
+			if err := o.checkMount(mount, names, modules, cacheDir); err != nil {
 				return fmt.Errorf("tool %q: %w", name, err)
 			}
 		}
@@ -99,14 +107,12 @@ func checkLimits(l Limits) error {
 }
 
 // checkMount keeps a tool from writing code that the host will run.
-func (o *Options) checkMount(mount Mount, tools []string, cacheDir string) error {
+func (o *Options) checkMount(mount Mount, tools []string, modules func() rule.PathIndex, cacheDir string) error {
 	if !mount.Write {
 		return nil
 	}
-	for _, name := range tools {
-		if err := rule.OutOfReach(mount.Path, "the module of "+quote(name), o.Tools[name].ModuleFile); err != nil {
-			return err
-		}
+	if n, held := modules().FirstIn(mount.Path); held {
+		return rule.ErrInReach(mount.Path, "the module of "+quote(tools[n]), o.Tools[tools[n]].ModuleFile)
 	}
 	if rule.Holds(cacheDir, mount.Path) {
 		return fmt.Errorf("the writable folder %q is part of the compile cache, %q; grant another folder", mount.Path, cacheDir)

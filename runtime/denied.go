@@ -27,8 +27,10 @@ func notGranted(function string, request []byte) error {
 	return abi.Errorf(abi.Denied, "the tool called %s, which it was not granted; %s", asked, remedy)
 }
 
+const maxOriginBytes = len("https://") + 253 + len(":65535")
+
 // plainOrigin is safe to paste into a shell, and holds no wildcard.
-var plainOrigin = regexp.MustCompile(`^https?://[a-z0-9.-]{1,253}(:[0-9]{1,5})?$`)
+var plainOrigin = regexp.MustCompile(`^https?://[a-z0-9.-]+(:[0-9]{1,5})?$`)
 
 // originOf returns the scheme, host and port of an unchecked request, or "".
 func originOf(request []byte) string {
@@ -37,7 +39,7 @@ func originOf(request []byte) string {
 	}
 	address, _ := jsonscan.String(jsonscan.Field(request, "url"))
 	if parsed, err := url.Parse(address); err == nil {
-		if origin := strings.ToLower(parsed.Scheme + "://" + parsed.Host); plainOrigin.MatchString(origin) {
+		if origin := strings.ToLower(parsed.Scheme + "://" + parsed.Host); len(origin) <= maxOriginBytes && plainOrigin.MatchString(origin) {
 			return origin
 		}
 	}

@@ -36,22 +36,58 @@ func (c *Config) files() []hostFile {
 
 // check refuses the first grant that would expose a protected file or a secret.
 func (p protected) check(tools map[string]registry.ToolSpec) error {
-	for _, name := range slices.Sorted(maps.Keys(tools)) {
-		if err := p.checkGrants(tools[name].Grants); err != nil {
+	names := slices.Sorted(maps.Keys(tools))
+	if err := p.checkMounts(names, tools); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := p.checkEnv(tools[name].Grants); err != nil {
 			return fmt.Errorf("tool %q: %w", name, err)
 		}
 	}
 	return nil
 }
 
-func (p protected) checkGrants(grants registry.Grants) error {
-	for _, mount := range grants.Files {
-		for _, file := range p.files {
-			if err := file.checkReach(mount); err != nil {
-				return err
-			}
+func (p protected) checkMounts(names []string, tools map[string]registry.ToolSpec) error {
+	var owners, granted []string
+	var writable []bool
+	for _, name := range names {
+		for _, mount := range tools[name].Grants.Files {
+			owners, granted, writable = append(owners, name), append(granted, mount.Path), append(writable, mount.Write)
 		}
 	}
+	if len(granted) == 0 {
+		return nil
+	}
+	paths, privatePaths := make([]string, len(p.files)), make([]string, len(p.files))
+	for n, file := range p.files {
+		if paths[n] = file.path; file.private {
+			privatePaths[n] = file.path
+		}
+	}
+	exposed := func(mount, file int) error {
+		return fmt.Errorf("tool %q: the file grant %q exposes %s, %q, which no tool may read; grant a narrower folder, or keep that elsewhere",
+			owners[mount], granted[mount], p.files[file].what, paths[file])
+	}
+	all, private, mounts := rule.NewPathIndex(paths...), rule.NewPathIndex(privatePaths...), rule.NewPathIndex(granted...)
+	for mount, folder := range granted {
+		file, held := all.FirstIn(folder)
+		if held && writable[mount] && !p.files[file].private {
+			return fmt.Errorf("tool %q: %w", owners[mount], rule.ErrInReach(folder, p.files[file].what, paths[file]))
+		}
+		if file, held := private.FirstIn(folder); held {
+			return exposed(mount, file)
+		}
+	}
+	for file, path := range privatePaths { // a private directory may hold a grant, too
+		if mount, held := mounts.FirstIn(path); held {
+			return exposed(mount, file)
+		}
+	}
+	return nil
+}
+
+func (p protected) checkEnv(grants registry.Grants) error {
 	for variable, content := range grants.Env {
 		for _, s := range p.secrets {
 			if kept := strings.TrimSpace(os.Getenv(s.env)); kept != "" && strings.TrimSpace(content) == kept {
@@ -75,17 +111,6 @@ func (c *Config) storeFiles() []hostFile {
 		inUse = inUse || tool.kv != nil
 	}
 	return []hostFile{{"the key-value store", path, inUse}, {"the key-value store's locks", path + ".locks", inUse}}
-}
-
-func (f hostFile) checkReach(mount registry.Mount) error {
-	switch {
-	case f.path == "":
-	case f.private && (rule.Holds(mount.Path, f.path) || rule.Holds(f.path, mount.Path)):
-		return fmt.Errorf("the file grant %q exposes %s, %q, which no tool may read; grant a narrower folder, or keep that elsewhere", mount.Path, f.what, f.path)
-	case mount.Write:
-		return rule.OutOfReach(mount.Path, f.what, f.path)
-	}
-	return nil
 }
 
 func (c *Config) secrets() (all []secret) {

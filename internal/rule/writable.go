@@ -2,11 +2,8 @@ package rule
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/wasmtool/wasmtool/internal/hostpath"
 )
 
 // OutOfReach fails if a tool that may write to folder could change path. What
@@ -15,6 +12,11 @@ func OutOfReach(folder, what, path string) error {
 	if path == "" || !Holds(folder, path) {
 		return nil
 	}
+	return ErrInReach(folder, what, path)
+}
+
+// ErrInReach is the error of [OutOfReach], for a caller that has used a [PathIndex].
+func ErrInReach(folder, what, path string) error {
 	return fmt.Errorf("the writable grant %q holds %s, %q, which the tool could then replace; grant another folder, or grant this one read-only", folder, what, path)
 }
 
@@ -22,22 +24,8 @@ func OutOfReach(folder, what, path string) error {
 // symbolic link in it. The end of path need not exist. Files are compared by
 // identity, so letter case and other spellings of a folder make no difference.
 func Holds(folder, path string) bool {
-	target, err := os.Stat(folder)
-	if err != nil {
-		return false
-	}
-	steps, end := hostpath.Follow(absolute(path))
-	for _, step := range steps {
-		if step.Name != "." && step.Name != ".." && isFile(step.Folder, target) {
-			return true
-		}
-	}
-	return isFile(end, target)
-}
-
-func isFile(path string, want fs.FileInfo) bool {
-	got, err := os.Stat(path)
-	return err == nil && os.SameFile(got, want)
+	_, holds := NewPathIndex(path).FirstIn(folder)
+	return holds
 }
 
 // absolute leaves ".." in place where the system resolves it after links.

@@ -80,10 +80,10 @@ func (d *differ) compareObjects(where string, want, got []byte) {
 	}
 }
 
-var plainKey = regexp.MustCompile(`^[\pL_][\pL\pN_-]{0,79}$`)
+var plainKey = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 
 func member(where, key string) string {
-	if plainKey.MatchString(key) {
+	if len(key) <= 80 && plainKey.MatchString(key) {
 		return where + "." + key
 	}
 	return where + "[" + strconv.Quote(text.Clip(key, maxShownKey)) + "]"

@@ -149,16 +149,20 @@ func (g *generation) sameAs(old *generation) bool {
 // brokenSince loads the tools that changed. It returns, by name, the errors of
 // those that work in old and no longer do.
 func (g *generation) brokenSince(ctx context.Context, old *generation) map[string]error {
-	names := slices.DeleteFunc(g.registry.Tools(), func(name string) bool { return slices.Contains(g.kept, name) })
+	kept := slices.Sorted(slices.Values(g.kept))
+	names := slices.DeleteFunc(g.registry.Tools(), func(name string) bool {
+		_, isKept := slices.BinarySearch(kept, name)
+		return isKept
+	})
 	failures := make([]error, len(names))
 	var loading sync.WaitGroup
 	for i, name := range names {
 		loading.Go(func() { _, failures[i] = g.registry.Describe(ctx, name) })
 	}
 	loading.Wait()
-	broken := map[string]error{}
+	broken, before := map[string]error{}, old.registry.Tools()
 	for i, name := range names {
-		if failures[i] != nil && slices.Contains(old.registry.Tools(), name) {
+		if _, existed := slices.BinarySearch(before, name); existed && failures[i] != nil {
 			if _, err := old.registry.Describe(ctx, name); err == nil {
 				broken[name] = failures[i]
 			}

@@ -36,12 +36,20 @@ func (l *loader) readModules(opts *registry.Options) (map[string]loadedFile[[]by
 	}
 	_ = checked.Close() // it has loaded nothing
 
-	modules := map[string]loadedFile[[]byte]{}
+	type source struct {
+		path  string
+		limit int64
+	}
+	modules, read := map[string]loadedFile[[]byte]{}, map[source]loadedFile[[]byte]{} // tools may share a file
 	for name, spec := range opts.Tools {
-		if spec.ModuleFile != "" {
-			limit := registry.Limits{Module: cmp.Or(spec.Limits.Module, opts.Limits.Module)}.WithDefaults().Module
-			modules[name] = readModule(spec.ModuleFile, limit, l.old.modules[name])
+		if spec.ModuleFile == "" {
+			continue
 		}
+		from := source{spec.ModuleFile, registry.Limits{Module: cmp.Or(spec.Limits.Module, opts.Limits.Module)}.WithDefaults().Module}
+		if _, done := read[from]; !done {
+			read[from] = readModule(from.path, from.limit, l.old.modules[name])
+		}
+		modules[name] = read[from]
 	}
 	return modules, nil
 }
