@@ -57,6 +57,7 @@ func (v *validator) checkAnyOf(branches []*node, at value, seen marks) bool {
 			break
 		}
 	}
+	v.repairUnion(branches, at, matched)
 	return matched || v.noneMatches(branches, at, seen)
 }
 
@@ -78,6 +79,7 @@ func (v *validator) checkOneOf(branches []*node, at value, seen marks) bool {
 		}
 		first = branch
 	}
+	v.repairUnion(branches, at, matched)
 	return matched || v.noneMatches(branches, at, seen)
 }
 

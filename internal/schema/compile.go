@@ -43,7 +43,7 @@ func Compile(raw []byte) (*Schema, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	return &Schema{source: c.document, root: root, dynamic: c.dynamic, warnings: c.warnings}, nil
+	return &Schema{source: c.document, root: root, dynamic: c.dynamic, patterns: c.patterns, warnings: c.warnings}, nil
 }
 
 // compiler keeps its first error and then winds down, so its methods return none.

@@ -34,14 +34,21 @@ func TestOversizedSchemasAreRefused(t *testing.T) {
 		{`{"title":"` + strings.Repeat("a", maxBytes) + `"}`, "larger than 1 MiB"},
 		{nest(300, `{"not":`, "{}", "}"), "deeper than 200"},
 		{`{"allOf":[` + repeat(maxNodes, "{}") + `]}`, "more than 20000 subschemas"},
-		{`{"pattern":"` + strings.Repeat("a{1000}", 300) + `"}`, "instructions"},
-		{`{"pattern":"` + strings.Repeat(`\\pL`, 2000) + `"}`, "instructions"},
-		{`{"pattern":"(?i)` + strings.Repeat(`[B-\\x{1e942}]`, 100) + `"}`, "instructions"},
-		{`{"pattern":"` + strings.Repeat("a", maxPatternBytes+1) + `"}`, "longer than"},
 		{nest(100, `{"$id":"`+strings.Repeat("a", 100)+`/","not":`, "{}", "}"), "URI of at most"},
 	} {
 		if _, err := Compile([]byte(c.schema)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.60s: got %v, want %q", c.schema, err, c.want)
+		}
+	}
+}
+
+func TestOversizedPatternsAreSkipped(t *testing.T) {
+	for _, pattern := range []string{
+		strings.Repeat("a{1000}", 300), strings.Repeat(`\pL`, 2000), "(?i)" + strings.Repeat(`[B-\x{1e942}]`, 100), strings.Repeat("a", maxPatternBytes+1),
+	} {
+		s := mustCompile(t, fmt.Sprintf(`{"allOf":[{"pattern":%q},{"pattern":"^b"}]}`, pattern))
+		if !s.Skips(pattern) || s.Skips("^b") || len(s.Warnings()) != 1 || !strings.Contains(s.Warnings()[0], "instructions") {
+			t.Errorf("%.60s: warnings %q", pattern, s.Warnings())
 		}
 	}
 }

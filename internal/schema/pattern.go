@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp/syntax"
-	"strconv"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -35,44 +33,68 @@ func (c *compiler) pattern(at value) *pattern {
 	return c.patterns[source]
 }
 
+// errPatternSize is why a pattern is skipped that would pass a limit.
+var errPatternSize = fmt.Errorf("a pattern may have %d bytes, and a schema's patterns %d instructions together", maxPatternBytes, maxPatternSize)
+
+// compilePattern fails the schema only for a mistake. What is merely beyond
+// this engine or its limits is skipped, with a warning.
 func (c *compiler) compilePattern(at value, source string) *pattern {
-	if len(source) > maxPatternBytes {
-		c.failf(at, "the pattern is longer than %d bytes", maxPatternBytes)
-		return nil
-	}
-	translated := translate(source)
-	if !c.affordPattern(at, parseCost(translated)) {
-		return nil
-	}
 	p := &pattern{source: source}
-	tree, err := syntax.Parse(translated, syntax.Perl)
-	if err == nil && c.affordPattern(at, programSize(tree)) {
-		if p.program, err = syntax.Compile(tree.Simplify()); err == nil {
-			p.anchored = p.program.StartCond()&syntax.EmptyBeginText != 0
+	tree, err := c.parsePattern(source, translate)
+	if err != nil {
+		if second, secondErr := c.parsePattern(source, translateLegacy); secondErr == nil || isMistake(err) {
+			tree, err = second, secondErr
 		}
 	}
-	if problem, ok := errors.AsType[*syntax.Error](err); ok {
-		if isUnsupported(problem) {
-			c.warnf(at, "the pattern %s is not checked: %s is not supported", quote(source), quote(problem.Expr))
-		} else {
-			c.failf(at, "the pattern %s is invalid: %s", quote(source), problem.Code)
-		}
+	if err == nil && !c.affordPattern(programSize(tree)) {
+		err = errPatternSize
+	}
+	if err == nil {
+		p.program, err = syntax.Compile(tree.Simplify())
+	}
+	switch problem, isSyntax := errors.AsType[*syntax.Error](err); {
+	case err == nil:
+		p.anchored = p.program.StartCond()&syntax.EmptyBeginText != 0
+	case isMistake(err):
+		c.failf(at, "the pattern %s is invalid: %s", quote(source), problem.Code)
+	case isSyntax:
+		c.warnf(at, "the pattern %s is not checked: %s is not supported", quote(source), quote(problem.Expr))
+	default:
+		c.warnf(at, "the pattern %s is not checked: %v", quote(source), err)
 	}
 	return p
 }
 
-func (c *compiler) affordPattern(at value, size int) bool {
-	if c.patternSize += size; c.patternSize > maxPatternSize {
-		c.failf(at, "the schema's patterns come to more than %d instructions", maxPatternSize)
+func (c *compiler) parsePattern(source string, translate func(string) string) (*syntax.Regexp, error) {
+	if len(source) > maxPatternBytes {
+		return nil, errPatternSize
 	}
-	return c.err == nil
+	translated := translate(source)
+	if !c.affordPattern(parseCost(translated)) {
+		return nil, errPatternSize
+	}
+	return syntax.Parse(translated, syntax.Perl)
+}
+
+func (c *compiler) affordPattern(size int) bool {
+	if c.patternSize+size > maxPatternSize {
+		return false
+	}
+	c.patternSize += size
+	return true
+}
+
+func isMistake(err error) bool {
+	problem, ok := errors.AsType[*syntax.Error](err)
+	return ok && !isUnsupported(problem)
 }
 
 // isUnsupported tells what other engines accept (lookaround, backreferences,
 // long repeats, rare Unicode properties) from a mistake.
 func isUnsupported(err *syntax.Error) bool {
 	switch err.Code {
-	case syntax.ErrInvalidPerlOp, syntax.ErrInvalidNamedCapture, syntax.ErrInvalidEscape, syntax.ErrInvalidRepeatSize:
+	case syntax.ErrInvalidPerlOp, syntax.ErrInvalidNamedCapture, syntax.ErrInvalidEscape, syntax.ErrInvalidRepeatSize,
+		syntax.ErrLarge, syntax.ErrNestingDepth:
 		return true
 	case syntax.ErrInvalidCharRange:
 		return strings.HasPrefix(strings.ToLower(err.Expr), `\p`) || strings.Contains(strings.ToLower(err.Expr), `\x{d`)
@@ -117,89 +139,4 @@ func programSize(re *syntax.Regexp) int {
 		size *= max(re.Min, re.Max, 1)
 	}
 	return min(size, maxPatternSize+1)
-}
-
-// The classes end in a class escape so that a hyphen after them starts no range.
-const (
-	spaces    = `\v\x{a0}\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}\s`
-	notSpaces = `\x00-\x08\x0e-\x1f!-\x9f\xa1-\x{167f}\x{1681}-\x{1fff}\x{200b}-\x{2027}\x{202a}-\x{202e}` +
-		`\x{2030}-\x{205e}\x{2060}-\x{2fff}\x{3001}-\x{fefe}\x{ff00}-\x{10ffff}\d`
-)
-
-// translate rewrites the ECMA-262 syntax that Go spells or reads differently.
-// Go's own extensions stay, since authors in Go and Rust use them.
-func translate(source string) string {
-	var out strings.Builder
-	inClass := false
-	for rest := source; rest != ""; {
-		piece, size := rest[:1], 1
-		switch {
-		case rest[0] == '\\' && len(rest) > 1:
-			piece, size = translateEscape(rest, inClass)
-		case inClass && strings.HasPrefix(rest, "[:") && strings.Contains(rest[:min(len(rest), 11)], ":]"):
-			size = strings.Index(rest, ":]") + 2
-			piece = rest[:size]
-		case inClass:
-			inClass = rest[0] != ']'
-		case strings.HasPrefix(rest, "[^]"):
-			piece, size = `(?s:.)`, 3
-		case strings.HasPrefix(rest, "[]"):
-			piece, size = `[^\d\D]`, 2
-		case rest[0] == '[':
-			inClass = true
-		}
-		out.WriteString(piece)
-		rest = rest[size:]
-	}
-	return out.String()
-}
-
-// translateEscape returns Go's spelling of the escape that starts s, and its length in s.
-func translateEscape(s string, inClass bool) (string, int) {
-	switch letter := s[1]; {
-	case letter == 's' && inClass:
-		return spaces, 2
-	case letter == 'S' && inClass:
-		return notSpaces, 2
-	case letter == 's':
-		return "[" + spaces + "]", 2
-	case letter == 'S':
-		return "[^" + spaces + "]", 2
-	case letter == 'b' && inClass:
-		return `\x08`, 2
-	case letter == 'c' && len(s) > 2 && s[2]|0x20-'a' < 26:
-		return fmt.Sprintf(`\x%02x`, s[2]%32), 3
-	case letter == 'u':
-		return translateUnicode(s)
-	case letter == 'p' || letter == 'P':
-		for _, prefix := range []string{"{Script=", "{sc=", "{General_Category=", "{gc="} {
-			if strings.HasPrefix(s[2:], prefix) {
-				return s[:3], 2 + len(prefix)
-			}
-		}
-	}
-	return s[:2], 2
-}
-
-func translateUnicode(s string) (string, int) {
-	if strings.HasPrefix(s, `\u{`) {
-		return `\x{`, 3
-	}
-	r, ok := codeUnit(s)
-	if !ok {
-		return s[:2], 2
-	}
-	size := 6
-	if low, ok := codeUnit(s[size:]); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-		r, size = utf16.DecodeRune(r, low), 12
-	}
-	return fmt.Sprintf(`\x{%x}`, r), size
-}
-
-func codeUnit(s string) (rune, bool) {
-	if len(s) < 6 || !strings.HasPrefix(s, `\u`) {
-		return 0, false
-	}
-	unit, err := strconv.ParseUint(s[2:6], 16, 16)
-	return rune(unit), err == nil
 }

@@ -66,7 +66,7 @@ func (v *validator) quoteSchema(n *node) string { return excerpt(v.schema.source
 
 func (v *validator) wrongType(n *node, at value) bool {
 	if v.editing() {
-		v.unquote(n.types, at)
+		v.convert(n.types, at)
 	}
 	return v.reject(at, func() string { return v.wanted(n, at) })
 }

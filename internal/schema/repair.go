@@ -2,12 +2,14 @@ package schema
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
 )
 
-// repairRounds allows for one repair that decides which schema asks for the next.
-const repairRounds = 3
+// repairRounds allows for repairs that show what else needs one: a value that
+// selects a schema, or JSON text with mistakes inside it.
+const repairRounds = 6
 
 // edit is what becomes of a value. One above zero is an enum's value in the
 // schema's source, which takes its place.
@@ -17,8 +19,10 @@ const (
 	unchanged edit = -iota
 	kept           // blank but required, so never dropped
 	dropped
-	unquoted
-	trimmed // an integer that loses its fraction of zeros
+	unquoted // a string that becomes the number or boolean that it spells
+	quoted   // an integer that becomes a string
+	parsed   // a string that becomes the array or object that it holds as JSON text
+	trimmed  // an integer that loses its fraction of zeros
 )
 
 type repairs struct {
@@ -37,6 +41,8 @@ func (v *validator) repair(readOnly bool) bool {
 		return false
 	}
 	v.readOnly = readOnly
+	// JSON text hides its values from whoever checked the document's size.
+	limits := jsonscan.Limits{Depth: maxNesting, Values: len(v.spans) + maxValues}
 	for round := range repairRounds {
 		v.trustConditions = round > 0
 		v.edits = make([]edit, len(v.spans))
@@ -50,10 +56,14 @@ func (v *validator) repair(readOnly bool) bool {
 			}
 			continue
 		}
-		v.load(v.appendEdited(make([]byte, 0, len(v.data)), top))
-		v.memo = nil
+		edited := v.appendEdited(make([]byte, 0, len(v.data)), top)
+		if slices.Contains(v.edits, parsed) && jsonscan.Check(edited, limits) != nil {
+			break
+		}
+		v.load(edited)
+		v.memo, v.sawFraction = nil, false
 		v.grantBudget()
-		if valid := v.walk(probing); valid || v.err != nil {
+		if valid := v.walk(probing); valid && !v.sawFraction || v.err != nil {
 			return valid
 		}
 	}
@@ -99,14 +109,36 @@ func (v *validator) dropIfBlank(at value) {
 	}
 }
 
-// unquote notes the repair of a string that spells a number or boolean of an allowed kind.
-func (v *validator) unquote(allowed kinds, at value) {
-	if v.kind(at) == kindString && v.charge(4*len(v.raw(at))) {
-		if _, kind := literal(v.text(at)); allowed&kind != 0 {
-			v.edits[at] = unquoted
+// convert notes the repair of a value that spells one of an allowed kind.
+func (v *validator) convert(allowed kinds, at value) {
+	raw := v.raw(at)
+	if v.kind(at)&(kindString|kindNumber) == 0 || !v.charge(4*len(raw)) {
+		return
+	}
+	if v.kind(at) == kindNumber {
+		if allowed.has(kindString) && isPlainInteger(raw) && !couldBeBoolean(allowed, raw) {
+			v.edits[at] = quoted
 		}
+		return
+	}
+	s := v.text(at)
+	if _, kind := literal(s); allowed&kind != 0 {
+		v.edits[at] = unquoted
+	} else if s = trimSpace(s); len(s) > 0 && allowed&kindContainer&kindOf(s[0]) != 0 &&
+		jsonscan.Check(s, jsonscan.Limits{Depth: maxNesting, Values: maxValues}) == nil {
+		v.edits[at] = parsed
 	}
 }
+
+// isPlainInteger is false for 1.10 or 1e3, whose digits a client may have rewritten on the way.
+func isPlainInteger(number []byte) bool { return !bytes.ContainsAny(number, ".eE") }
+
+// couldBeBoolean reports whether s is a 0 or 1 in a place that also takes false and true.
+func couldBeBoolean(allowed kinds, s []byte) bool {
+	return allowed.has(kindBoolean) && (string(s) == "0" || string(s) == "1")
+}
+
+func trimSpace(s []byte) []byte { return bytes.Trim(s, " \t\r\n") }
 
 // trimInteger notes the repair of an integer written as 20.0. The schema accepts
 // that, but a guest's integer type does not.
@@ -119,9 +151,15 @@ func (v *validator) trimInteger(at value) {
 	}
 }
 
-// respell notes the repair of a string that can mean only one value of the enum.
+// respell notes the repair of a string or integer that can mean only one value of the enum.
 func (v *validator) respell(e *enum, at value) {
-	if v.kind(at) != kindString || !v.charge(4*len(v.raw(at))) {
+	if v.kind(at)&(kindString|kindNumber) == 0 || !v.charge(4*len(v.raw(at))) {
+		return
+	}
+	if v.kind(at) == kindNumber {
+		if e.folded[string(v.raw(at))] != top {
+			v.convert(e.kinds, at)
+		}
 		return
 	}
 	s := v.text(at)
@@ -167,6 +205,10 @@ func (v *validator) appendEdited(dst []byte, at value) []byte {
 	case e == unquoted:
 		bare, _ := literal(v.text(at))
 		return append(dst, bare...)
+	case e == quoted:
+		return jsonscan.AppendString(dst, string(raw))
+	case e == parsed:
+		return append(dst, trimSpace(v.text(at))...)
 	case e == trimmed:
 		whole, _ := literal(raw)
 		return append(dst, whole...)

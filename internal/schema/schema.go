@@ -28,7 +28,13 @@ type Schema struct {
 	source   document
 	root     *node
 	dynamic  bool // some reference depends on the path by which it is reached
+	patterns map[string]*pattern
 	warnings []string
+}
+
+// Skips reports whether the schema has this pattern, and does not check it.
+func (s *Schema) Skips(pattern string) bool {
+	return s != nil && s.patterns[pattern] != nil && s.patterns[pattern].program == nil
 }
 
 // Warnings names the parts of the schema that go unchecked.
@@ -60,8 +66,12 @@ func (s *Schema) Repair(ctx context.Context, doc []byte, readOnly bool) ([]byte,
 	}
 	v := newValidator(ctx, s, doc)
 	defer v.release()
-	if (v.walk(probing) && !v.sawFraction) || v.repair(readOnly) {
+	valid := v.walk(probing)
+	if valid && !v.sawFraction || v.repair(readOnly) {
 		return v.data, nil
+	}
+	if valid && errors.Is(v.err, ErrTooCostly) {
+		return doc, nil
 	}
 	if err := v.report(); err != nil {
 		return nil, err

@@ -166,13 +166,13 @@ func TestRepair(t *testing.T) {
 		{search, `{"query":"a","limit":"010"}`, refused, true},
 		{search, `{"query":"a","limit":"500"}`, refused, true},
 		{search, `{"query":"a","exact":"1"}`, refused, true},
-		{search, `{"query":1}`, refused, true},
+		{search, `{"query":1.10}`, refused, true},
 		{`{"enum":["mb","Mb"]}`, `"MB"`, refused, false},
 		{`{"enum":["true",true]}`, `"TRUE"`, refused, false},
 		{`{"items":{"enum":["Été",2]}}`, `["éTÉ","2"]`, `["Été",2]`, false},
 		{`{"allOf":[{"properties":{"n":{"type":"integer"},"next":{"$ref":"#"}}}],"type":"object"}`, `{"next":{"next":{"n":"1","next":null}}}`, `{"next":{"next":{"n":1}}}`, false},
-		{`{"anyOf":[{"properties":{"n":{"type":"integer"}}}]}`, `{"n":null}`, refused, false},
-		{`{"anyOf":[{"properties":{"n":{"type":"integer"}}}],"unevaluatedProperties":{"type":"integer"}}`, `{"n":"1"}`, refused, false},
+		{`{"anyOf":[{"properties":{"n":{"type":"integer"}}}]}`, `{"n":null}`, `{}`, false},
+		{`{"anyOf":[{"properties":{"n":{"type":"integer"}}}],"unevaluatedProperties":{"type":"integer"}}`, `{"n":"1"}`, `{"n":1}`, false},
 		{conditional, `{"k":"A","n":"1","m":"2"}`, `{"k":"a","n":"1","m":2}`, false},
 	} {
 		got, err := mustCompile(t, c.schema).Repair(t.Context(), []byte(c.doc), c.readOnly)
