@@ -44,6 +44,9 @@ type Operation struct {
 	// InputSchema and OutputSchema are JSON Schemas, or nil where nothing is checked.
 	InputSchema  json.RawMessage `json:"inputSchema,omitempty"`
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+	// UncheckedInputSchema is what an Extism plugin declares, if a fault in its
+	// schemas leaves calls unchecked. It is JSON, but may be no valid schema.
+	UncheckedInputSchema json.RawMessage `json:"uncheckedInputSchema,omitempty"`
 	// ReadOnly is the module's claim that the operation changes nothing, unless
 	// the host has corrected it. Only Reach can be trusted.
 	ReadOnly bool `json:"readOnly"`
@@ -116,6 +119,8 @@ func (o *operation) describe(t *tool) Operation {
 	described.Reach = t.operationReach(o.Name)
 	if o.input != nil {
 		described.InputSchema = slices.Clone(o.InputSchema)
+	} else if o.fault != nil {
+		described.UncheckedInputSchema = slices.Clone(o.InputSchema)
 	}
 	if o.output != nil {
 		described.OutputSchema = slices.Clone(o.OutputSchema)

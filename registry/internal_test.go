@@ -32,7 +32,7 @@ func TestSchemaChecksEndAtTheTimeLimit(t *testing.T) {
 	if err := op.compile(); err != nil {
 		t.Fatal(err)
 	}
-	check := schemaCheck{Context: t.Context(), op: op, timeout: time.Minute, began: time.Now().Add(-time.Hour)}
+	check := schemaCheck{Context: t.Context(), op: op, limits: &Limits{Timeout: time.Minute}, began: time.Now().Add(-time.Hour)}
 	if _, err := check.input([]byte(`{}`)); !errors.Is(err, abi.Timeout) {
 		t.Errorf("got %v", err)
 	}
@@ -42,6 +42,9 @@ func TestLenientOperationGoesUncheckedWithAWarning(t *testing.T) {
 	op := &operation{lenient: true, Operation: abi.Operation{Name: "run", InputSchema: []byte(`{"properties":{"required":["a"]}}`)}}
 	if err := op.compile(); err != nil || op.input != nil || op.describe(&tool{name: "t"}).InputSchema != nil {
 		t.Errorf("got %v and the schema %v", err, op.input)
+	}
+	if got := op.describe(&tool{name: "t"}).UncheckedInputSchema; string(got) != string(op.InputSchema) {
+		t.Errorf("the unchecked schema is %s", got)
 	}
 	if warnings := op.warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "unchecked") {
 		t.Errorf("warnings %q", warnings)

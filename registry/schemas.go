@@ -1,12 +1,14 @@
 package registry
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync"
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/modelschema"
 	"github.com/wasmtool/wasmtool/internal/schema"
 )
 
@@ -19,6 +21,7 @@ type operation struct {
 
 	once          sync.Once
 	input, output *schema.Schema // nil if there is nothing to check
+	aliases       modelschema.Aliases
 	fault         *Error
 }
 
@@ -31,6 +34,7 @@ func (o *operation) compile() error {
 		if o.fault != nil {
 			o.input, o.output = nil, nil
 		}
+		o.aliases = modelschema.AliasesOf(o.InputSchema)
 	})
 	if o.fault == nil || o.lenient {
 		return nil
@@ -54,32 +58,36 @@ func (o *operation) compileSchema(side string, raw []byte) (*schema.Schema, *Err
 // Err, so a look at the clock can stand in for a timer.
 type schemaCheck struct {
 	context.Context
-	op      *operation
-	timeout time.Duration
-	began   time.Time
+	op     *operation
+	limits *Limits
+	began  time.Time
 }
 
 func newSchemaCheck(ctx context.Context, t *tool, op *operation) *schemaCheck {
-	return &schemaCheck{Context: ctx, op: op, timeout: t.limits.Timeout, began: now()}
+	return &schemaCheck{Context: ctx, op: op, limits: &t.limits, began: now()}
 }
 
 func (c *schemaCheck) Err() error {
-	if time.Since(c.began) > c.timeout {
+	if time.Since(c.began) > c.limits.Timeout {
 		return context.DeadlineExceeded
 	}
 	return c.Context.Err()
 }
 
-// input returns the arguments, repaired where their meaning is certain.
-func (c *schemaCheck) input(with []byte) ([]byte, error) {
-	if c.op.input == nil {
-		return with, nil
-	}
-	with, err := c.op.input.Repair(c, with, c.op.ReadOnly)
+// input returns the arguments under their real names, and repaired where their
+// meaning is certain. The names are restored here, and not in the adapters, since
+// a model's call can also come by the command line or by [Registry.Do].
+func (c *schemaCheck) input(sent []byte) ([]byte, error) {
+	with, err := c.op.input.Repair(c, c.op.aliases.Restore(sent), c.op.ReadOnly)
 	if err != nil {
 		return nil, c.failure(err, abi.InvalidInput, "input")
 	}
-	return with, nil
+	if bytes.Equal(with, sent) {
+		return with, nil
+	}
+	// JSON text that became a list or object has not been held to the tool's limits yet.
+	limits := inputBounds(c.limits)
+	return limits.check(with)
 }
 
 func (c *schemaCheck) output(output []byte) error {
@@ -95,7 +103,7 @@ func (c *schemaCheck) failure(err error, mismatch abi.Code, side string) error {
 	case errors.Is(err, context.Canceled):
 		return abi.Errorf(abi.Canceled, "the check of the %s was given up: %w", side, err)
 	case errors.Is(err, context.DeadlineExceeded):
-		return abi.Errorf(abi.Timeout, "time ran out while checking the %s against its schema (the tool's limit is %s): %w", side, c.timeout, err)
+		return abi.Errorf(abi.Timeout, "time ran out while checking the %s against its schema (the tool's limit is %s): %w", side, c.limits.Timeout, err)
 	case errors.Is(err, schema.ErrTooCostly):
 		return abi.Errorf(abi.TooLarge, "the %s cannot be checked: %w", side, err)
 	}

@@ -22,6 +22,22 @@ func TestInputSchemaChecksAndRepairs(t *testing.T) {
 	_ = wantFailure(t, callError(t, reg, "tool.t.read", `{"limt":1}`), abi.InvalidInput, `did you mean "limit"?`)
 }
 
+func TestArgumentsGetTheirRealNamesBack(t *testing.T) {
+	reg := openGuest(t, guest{operations: `{"name":"run","inputSchema":{"properties":{"$top":{"type":"integer"}},"required":["$top"]}}`})
+	for _, with := range []string{`{"_top":"5"}`, `{"$top":5}`} {
+		wantOutput(t, reg, "tool.t.run", with, `{"operation":"run","with":{"$top":5}}`)
+	}
+}
+
+func TestJSONTextIsHeldToTheToolsLimits(t *testing.T) {
+	reg := open(t, registry.Options{Tools: tools{"t": {
+		Module: guest{operations: `{"name":"run","inputSchema":{"properties":{"a":{"type":"array"}}}}`}.wasm(),
+		Limits: registry.Limits{JSONDepth: 8},
+	}}})
+	wantOutput(t, reg, "tool.t.run", `{"a":"[1]"}`, `{"operation":"run","with":{"a":[1]}}`)
+	_ = wantFailure(t, callError(t, reg, "tool.t.run", `{"a":"[[[[[[[[1]]]]]]]]"}`), abi.TooLarge, "the input is over a limit")
+}
+
 func TestRefusedOutputCommitsNothing(t *testing.T) {
 	committed := true
 	save := func(_ context.Context, call *capability.Call, _ []byte) ([]byte, error) {

@@ -18,10 +18,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/modelschema"
 	"github.com/wasmtool/wasmtool/internal/suggest"
 	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/internal/toolname"
@@ -58,28 +60,47 @@ func New(ctx context.Context, reg *registry.Registry, tools ...string) (*Set, er
 	}
 	tools = slices.Compact(slices.Sorted(slices.Values(tools)))
 	lists, failures := make([][]Function, len(tools)), make([]error, len(tools))
-	rivals := toolname.Rivals(reg.Tools())
 	var loading sync.WaitGroup
 	for i, tool := range tools {
-		loading.Go(func() { lists[i], failures[i] = functionsOf(ctx, reg, tool, rivals[tool]) })
+		loading.Go(func() {
+			lists[i], failures[i] = functionsOf(ctx, reg, tool)
+		})
 	}
 	loading.Wait()
-	return &Set{registry: reg, functions: slices.Concat(lists...)}, errors.Join(failures...)
+	set := &Set{registry: reg, functions: slices.Concat(lists...)}
+	return set.WithMaxNameLength(toolname.MaxLength), errors.Join(failures...)
 }
 
-func functionsOf(ctx context.Context, reg *registry.Registry, tool string, rivals []string) ([]Function, error) {
+// WithMaxNameLength returns a Set whose names have at most this many characters,
+// to leave room for a prefix. Only the longer names change. The length is kept
+// within 32 to 63, and zero means the default, 63.
+func (s *Set) WithMaxNameLength(length int) *Set {
+	usesByTool := map[string][]string{}
+	for _, f := range s.functions {
+		tool, _ := toolname.Split(f.Uses)
+		usesByTool[tool] = append(usesByTool[tool], f.Uses)
+	}
+	rivals, names := toolname.Rivals(s.registry.Tools()), map[string]string{}
+	for tool, uses := range usesByTool {
+		maps.Copy(names, toolname.Assign(rivals[tool], uses, toolname.Limit(length)))
+	}
+	named := *s
+	named.functions = slices.Clone(s.functions)
+	for i, f := range named.functions {
+		named.functions[i].Name = names[f.Uses]
+	}
+	return &named
+}
+
+func functionsOf(ctx context.Context, reg *registry.Registry, tool string) ([]Function, error) {
 	info, err := reg.Describe(ctx, tool)
 	if err != nil {
 		return nil, fmt.Errorf("tool %q: %w", tool, err)
 	}
-	uses := make([]string, len(info.Operations))
+	functions := make([]Function, len(info.Operations))
 	for i, op := range info.Operations {
-		uses[i] = op.Uses
-	}
-	names := toolname.Assign(rivals, uses)
-	functions := make([]Function, len(uses))
-	for i, op := range info.Operations {
-		functions[i] = Function{Name: names[op.Uses], Uses: op.Uses, Description: op.Description, Parameters: parameters(op.InputSchema)}
+		parameters := modelschema.Input(slices.Concat(op.InputSchema, op.UncheckedInputSchema)) // at most one is set
+		functions[i] = Function{Uses: op.Uses, Description: op.Description, Parameters: parameters}
 	}
 	return functions, nil
 }

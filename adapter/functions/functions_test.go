@@ -75,6 +75,28 @@ func TestEveryNameLeadsBack(t *testing.T) {
 	}
 }
 
+func TestShortenedNamesCanBeCalled(t *testing.T) {
+	const tool, plain = "a_tool_with_a_name_that_is_long", "a_tool_with_a_name_that_is_long_reply"
+	set, err := functions.New(t.Context(), newRegistry(t, map[string]registry.ToolSpec{tool: probe(t)}), tool)
+	if err != nil {
+		t.Fatal(err)
+	}
+	short := set.WithMaxNameLength(32)
+	for _, f := range short.Functions() {
+		if uses, _ := short.Uses(f.Name); len(f.Name) > 32 || uses != f.Uses {
+			t.Errorf("%s is named %s", f.Uses, f.Name)
+		}
+		if f.Uses == "tool."+tool+".reply" {
+			if reply, err := short.Call(t.Context(), f.Name, []byte(`{"output":{}}`)); err != nil {
+				t.Errorf("%s: %v", reply, err)
+			}
+		}
+	}
+	if _, err := set.Uses(plain); err != nil {
+		t.Errorf("the first Set changed: %v", err)
+	}
+}
+
 func TestCall(t *testing.T) {
 	set, err := functions.New(t.Context(), newRegistry(t, map[string]registry.ToolSpec{"p": probe(t), "hidden": probe(t)}), "native", "p")
 	if err != nil {

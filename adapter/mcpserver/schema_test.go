@@ -2,37 +2,25 @@ package mcpserver
 
 import (
 	"testing"
+
+	"github.com/wasmtool/wasmtool/registry"
 )
 
-func TestInputSchemaIsAlwaysAnObject(t *testing.T) {
-	for schema, want := range map[string]string{
-		``: anyObject, `true`: anyObject, `false`: anyObject, `{"type":["object","null"]}`: anyObject, `{"type":"string"}`: anyObject,
-		`{"required":true,"properties":[],"$schema":1}`:                               anyObject,
-		`{"maxProperties":9007199254740993}`:                                          `{"type":"object","maxProperties":9007199254740993}`,
-		`{"properties":{"z":true,"a":false}}`:                                         `{"type":"object","properties":{"z":{},"a":{"not":{}}}}`,
-		`{"properties":{"x-mcp-header":{"properties":{"b":{"x-mcp-header":"Key"}}}}}`: `{"type":"object","properties":{"x-mcp-header":{"properties":{"b":{}}}}}`,
+func TestSchemasAreShownAsTheViewForModels(t *testing.T) {
+	for _, test := range []struct {
+		op   registry.Operation
+		want string
+	}{
+		{registry.Operation{}, `{"type":"object","properties":{}}`},
+		{registry.Operation{InputSchema: []byte(`{"$schema":"http://json-schema.org/draft-07/schema#"}`)}, `{"type":"object","properties":{}}`},
+		{registry.Operation{InputSchema: []byte(`{"$schema":` + viewDialect + `}`)}, `{"$schema":` + viewDialect + `,"type":"object","properties":{}}`},
+		{registry.Operation{UncheckedInputSchema: []byte(`{"properties":{"a":{"type":"int"}}}`)}, `{"type":"object","properties":{"a":{}}}`},
 	} {
-		if got := string(inputSchema([]byte(schema))); got != want {
-			t.Errorf("%s became %s, want %s", schema, got, want)
+		if got := string(inputSchema(test.op)); got != test.want {
+			t.Errorf("got %s, want %s", got, test.want)
 		}
 	}
-}
-
-func TestOutputSchemaIsShownOnlyIfPortable(t *testing.T) {
-	for schema, shown := range map[string]bool{
-		``: false, `true`: false, `{}`: true,
-		`{"type":"object","properties":{"id":{},"pattern":{},"enum":{},"child":{"$ref":"#"}}}`: true,
-		`{"properties":{"child":{"$ref":"#"}}}`:                                                false,
-		`{"$id":"https://example.com/another-tool"}`:                                           false,
-		`{"properties":{"a":{"pattern":"^(?:[a-z0-9_-]{1,8}\\.)+\\d*?(x|y)$"}}}`:               true,
-		`{"allOf":[{"pattern":"(?i)a"}]}`:                                                      false,
-		`{"patternProperties":{"\\z":{}}}`:                                                     false,
-		`{"pattern":"a{"}`:                                                                     false,
-		`{"pattern":"[[:alpha:]]"}`:                                                            false,
-		`{"enum":[]}`:                                                                          false,
-	} {
-		if got := outputSchema([]byte(schema)); (got != nil) != shown {
-			t.Errorf("%s became %s", schema, got)
-		}
+	if got := outputSchema(nil); got != nil {
+		t.Errorf("no output schema became %#v", got)
 	}
 }

@@ -36,6 +36,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/wasmtool/wasmtool/internal/resultview"
+	"github.com/wasmtool/wasmtool/internal/toolname"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -67,6 +68,9 @@ type Options struct {
 	// less than 1 KiB. A larger result is cut, and ends with a note on what was left
 	// out. Tools are then listed without output schemas, which a cut result would break.
 	MaxResultBytes int
+	// MaxNameLength shortens the tool names that are longer, for clients that add
+	// a prefix. It is kept within 32 to 63. Zero means 63.
+	MaxNameLength int
 	// Metrics is what /metrics shows. The server adds its own to it, so two
 	// servers cannot share one. If nil, the server makes one.
 	Metrics *prometheus.Registry
@@ -79,6 +83,7 @@ type Server struct {
 	log        *slog.Logger
 	maxRequest int64
 	maxResult  int // or zero
+	nameLimit  toolname.Limit
 	stdioGrace time.Duration
 	metrics    *metrics
 	draining   context.Context // ends when Drain is called
@@ -100,6 +105,7 @@ func New(reg *registry.Registry, opts Options) *Server {
 	s := &Server{
 		log:        cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		maxRequest: cmp.Or(max(opts.MaxRequestBytes, 0), defaultMaxRequest),
+		nameLimit:  toolname.Limit(opts.MaxNameLength),
 		stdioGrace: stdioGrace,
 		changed:    make(chan struct{}),
 	}

@@ -40,6 +40,7 @@ type toolSet struct {
 	operations  sync.Map       // of *servedOperation, by MCP name
 	inFlight    sync.WaitGroup // the requests that are using the registry
 	listable    chan struct{}  // closed when every tool has been tried, or after listWait
+	nameLimit   toolname.Limit
 	stopLoading context.CancelFunc
 }
 
@@ -70,7 +71,7 @@ type servedOperation struct {
 // fault that is unchanged from being logged at each swap.
 func (s *Server) newToolSet(reg *registry.Registry, before []*servedTool) *toolSet {
 	ctx, cancel := context.WithCancel(context.Background())
-	set := &toolSet{registry: reg, listable: make(chan struct{}), stopLoading: cancel}
+	set := &toolSet{registry: reg, nameLimit: s.nameLimit, listable: make(chan struct{}), stopLoading: cancel}
 	last := make(map[string]*loadOutcome, len(before))
 	for _, old := range before {
 		last[old.name] = old.outcome.Load()
@@ -147,12 +148,12 @@ func (set *toolSet) add(info registry.ToolInfo, rivals []string) (listed []*mcp.
 	for _, op := range info.Operations {
 		uses = append(uses, op.Uses)
 	}
-	names := toolname.Assign(rivals, uses)
+	names := toolname.Assign(rivals, uses, set.nameLimit)
 	for _, op := range info.Operations {
 		listed = append(listed, &mcp.Tool{
 			Name:         names[op.Uses],
 			Description:  op.Description,
-			InputSchema:  inputSchema(op.InputSchema),
+			InputSchema:  inputSchema(op),
 			OutputSchema: outputSchema(op.OutputSchema),
 			Annotations:  &mcp.ToolAnnotations{ReadOnlyHint: !info.Reach.Writes, OpenWorldHint: &info.Reach.OpenWorld},
 		})
@@ -181,7 +182,7 @@ func (set *toolSet) find(ctx context.Context, name string) (*servedOperation, er
 	var broken error
 	// Of two tools that fit, the longer name comes later and is the likelier owner.
 	for _, t := range slices.Backward(set.tools) {
-		if !toolname.CouldName(t.name, name) {
+		if !toolname.CouldName(t.name, name, set.nameLimit) {
 			continue
 		}
 		select {

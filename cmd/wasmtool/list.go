@@ -31,6 +31,7 @@ func newListCommand(ui *console) *cobra.Command {
 	var flags config.Flags
 	var asJSON bool
 	var format, resolve string
+	var nameLength nameLengthFlag
 	cmd := &cobra.Command{
 		Use:   "list [TOOL...]",
 		Short: "List the operations that can be called",
@@ -54,13 +55,17 @@ status is 1.`,
 			case formatting && resolving || asJSON && (formatting || resolving):
 				return usageError(cmd, "", "give only one of --json, --format and --resolve")
 			case resolving:
-				show = func(ctx context.Context, reg *registry.Registry) error { return showUses(ctx, ui, reg, tools, resolve) }
+				show = func(ctx context.Context, reg *registry.Registry) error {
+					return showUses(ctx, ui, reg, tools, resolve, nameLength)
+				}
 			case slices.Contains(listFormats, format):
 				show = func(ctx context.Context, reg *registry.Registry) error {
-					return showFunctions(ctx, ui, reg, tools, format)
+					return showFunctions(ctx, ui, reg, tools, format, nameLength)
 				}
 			case formatting:
 				return usageError(cmd, suggest.HintOrList(format, listFormats), "unknown format %q", format)
+			case nameLength != 0:
+				return usageError(cmd, "", "--max-name-length goes with --format or --resolve")
 			}
 			return runList(cmd.Context(), ui, flags, show)
 		},
@@ -68,6 +73,7 @@ status is 1.`,
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with full descriptions and schemas")
 	cmd.Flags().StringVar(&format, "format", "", "print function definitions in this `FORMAT`:\n"+strings.Join(listFormats, ", "))
 	cmd.Flags().StringVar(&resolve, "resolve", "", "print the USES of the function that a model calls `NAME`")
+	nameLength.addTo(cmd)
 	addHostFlags(cmd, &flags)
 	completeFlag(cmd, "format", cobra.FixedCompletions(listFormats, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "resolve", cobra.NoFileCompletions)

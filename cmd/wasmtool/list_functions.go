@@ -17,8 +17,8 @@ var listFormats = []string{
 	string(functions.OpenAI), string(functions.OpenAIResponses), string(functions.Anthropic), string(functions.Gemini), usesFormat,
 }
 
-func showFunctions(ctx context.Context, ui *console, reg *registry.Registry, tools []string, format string) error {
-	set, found, err := loadFunctions(ctx, ui, reg, tools)
+func showFunctions(ctx context.Context, ui *console, reg *registry.Registry, tools []string, format string, nameLength nameLengthFlag) error {
+	set, found, err := loadFunctions(ctx, ui, reg, tools, nameLength)
 	if err != nil {
 		return err
 	}
@@ -36,11 +36,11 @@ func showFunctions(ctx context.Context, ui *console, reg *registry.Registry, too
 }
 
 // showUses loads only the tools that could have a function of this name, if any could.
-func showUses(ctx context.Context, ui *console, reg *registry.Registry, tools []string, name string) error {
+func showUses(ctx context.Context, ui *console, reg *registry.Registry, tools []string, name string, nameLength nameLengthFlag) error {
 	if len(tools) == 0 {
-		tools = slices.DeleteFunc(reg.Tools(), func(tool string) bool { return !toolname.CouldName(tool, name) })
+		tools = slices.DeleteFunc(reg.Tools(), func(tool string) bool { return !toolname.CouldName(tool, name, toolname.Limit(nameLength)) })
 	}
-	set, found, err := loadFunctions(ctx, ui, reg, tools)
+	set, found, err := loadFunctions(ctx, ui, reg, tools, nameLength)
 	if err != nil {
 		return err
 	}
@@ -56,12 +56,12 @@ func showUses(ctx context.Context, ui *console, reg *registry.Registry, tools []
 	return ui.flush()
 }
 
-func loadFunctions(ctx context.Context, ui *console, reg *registry.Registry, tools []string) (*functions.Set, listing, error) {
+func loadFunctions(ctx context.Context, ui *console, reg *registry.Registry, tools []string, nameLength nameLengthFlag) (*functions.Set, listing, error) {
 	set, _ := functions.New(ctx, reg, tools...) // the listing has the same failures, tool by tool
 	found := describeAll(ctx, reg, tools)
 	ui.hideStatus()
 	if ctx.Err() != nil {
 		return nil, found, interrupted()
 	}
-	return set, found, nil
+	return set.WithMaxNameLength(int(nameLength)), found, nil
 }

@@ -24,6 +24,7 @@ type serveFlags struct {
 	audit      auditFlags
 	http       httpFlags
 	maxRequest string
+	nameLength nameLengthFlag
 	maxResult  string
 	verbose    bool
 }
@@ -48,6 +49,7 @@ A change to the config, a module or the catalog takes effect without a restart.`
 	addHTTPFlags(cmd, &f.http)
 	cmd.Flags().StringVar(&f.maxRequest, "max-request", "", "refuse a message from a client over this `SIZE` (default 17MiB)")
 	cmd.Flags().StringVar(&f.maxResult, "max-result", "", "cut a result to this `SIZE`, and tell the model what is missing")
+	f.nameLength.addTo(cmd)
 	cmd.Flags().BoolVar(&f.verbose, "verbose", false, "show what the tools log on standard error too")
 	addAuditFlags(cmd, &f.audit)
 	return cmd
@@ -92,6 +94,7 @@ func (f *serveFlags) serverOptions(cmd *cobra.Command, ui *console) (opts mcpser
 	}
 	opts.Logger = slog.New(slog.NewTextHandler(logWriter{ui}, &slog.HandlerOptions{Level: level, ReplaceAttr: timeInUTC}))
 	opts.Version, _, _ = strings.Cut(cmd.Root().Version, " ")
+	opts.MaxNameLength = int(f.nameLength)
 	opts.Metrics = prometheus.NewRegistry()
 	if f.maxRequest != "" {
 		if opts.MaxRequestBytes, err = text.ParseSize(f.maxRequest); err == nil && opts.MaxRequestBytes < 1<<10 {

@@ -13,7 +13,7 @@ func TestRivalsGiveTheSameNamesAsAllTools(t *testing.T) {
 		for _, operation := range []string{"x", "b_x", "b.c.x", "c_x", "1_x"} {
 			uses = append(uses, "tool."+tool+"."+operation)
 		}
-		if got, want := Assign(rivals[tool], uses), Assign(tools, uses); !maps.Equal(got, want) {
+		if got, want := Assign(rivals[tool], uses, 0), Assign(tools, uses, 0); !maps.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", tool, got, want)
 		}
 	}

@@ -7,6 +7,7 @@
 package toolname
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -14,11 +15,24 @@ import (
 )
 
 const (
-	maxLength = 63
+	// MaxLength is the longest name that every API takes, and the default limit.
+	MaxLength = 63
+	// MinLength is the lowest limit, which leaves 11 characters before a hash.
+	MinLength = 32
 	// hashDigits is enough that no module can search for a name with another's hash.
-	hashDigits  = 20
-	maxReadable = maxLength - len("_") - hashDigits
+	hashDigits = 20
 )
+
+// Limit is the length of the longest name. Zero means MaxLength, and any other
+// value out of range means the nearer of MinLength and MaxLength.
+type Limit int
+
+func (l Limit) length() int { return min(max(cmp.Or(int(l), MaxLength), MinLength), MaxLength) }
+
+// readable returns as much of a name as fits before a hash.
+func (l Limit) readable(name string) string {
+	return name[:min(len(name), l.length()-len("_")-hashDigits)]
+}
 
 // builtIn holds the names that no configured tool can have, whatever it is called.
 var builtIn = map[string]string{
@@ -33,11 +47,11 @@ var builtIn = map[string]string{
 // registry, also those that are broken or not loaded. Uses must hold either all
 // the operations of a tool or none; apart from that, neither its content nor its
 // order changes any name.
-func Assign(tools, uses []string) map[string]string {
+func Assign(tools, uses []string, limit Limit) map[string]string {
 	tools = slices.Clone(tools)
 	spellings := map[[2]string][]string{} // by tool and plain name
 	for _, one := range uses {
-		tool, operation := split(one)
+		tool, operation := Split(one)
 		if !slices.Contains(tools, tool) {
 			tools = append(tools, tool)
 		}
@@ -49,13 +63,13 @@ func Assign(tools, uses []string) map[string]string {
 	names := make(map[string]string, len(uses))
 	for key, rivals := range spellings {
 		tool, plain := key[0], key[1]
-		free := len(plain) <= maxLength && !looksHashed(plain) && builtIn[plain] == "" && owns(tool, plain, tools)
+		free := len(plain) <= limit.length() && !looksHashed(plain) && builtIn[plain] == "" && owns(tool, plain, tools)
 		for _, one := range rivals {
-			_, operation := split(one)
+			_, operation := Split(one)
 			if builtIn[plain] == one || free && (len(rivals) == 1 || clean(operation) == operation) {
 				names[one] = plain
 			} else {
-				names[one] = hashed(plain, one)
+				names[one] = hashed(limit.readable(plain), one)
 			}
 		}
 	}
@@ -63,12 +77,12 @@ func Assign(tools, uses []string) map[string]string {
 }
 
 // CouldName reports whether some operation of the tool could have this name.
-func CouldName(tool, name string) bool {
-	start := prefix(tool)
-	return strings.HasPrefix(name, start[:min(len(start), maxReadable)])
+func CouldName(tool, name string, limit Limit) bool {
+	return strings.HasPrefix(name, limit.readable(prefix(tool)))
 }
 
-func split(uses string) (tool, operation string) {
+// Split returns the two names in a uses.
+func Split(uses string) (tool, operation string) {
 	tool, operation, _ = strings.Cut(strings.TrimPrefix(uses, "tool."), ".")
 	return tool, operation
 }
@@ -108,9 +122,9 @@ func clean(name string) string {
 
 func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
 
-func hashed(plain, uses string) string {
+func hashed(start, uses string) string {
 	sum := sha256.Sum256([]byte(uses))
-	return plain[:min(len(plain), maxReadable)] + "_" + hex.EncodeToString(sum[:])[:hashDigits]
+	return start + "_" + hex.EncodeToString(sum[:])[:hashDigits]
 }
 
 // looksHashed keeps plain names and hashed ones apart.

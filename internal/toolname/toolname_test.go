@@ -33,7 +33,7 @@ func TestNames(t *testing.T) {
 		for one := range test.want {
 			uses = append(uses, one)
 		}
-		for one, name := range Assign(test.tools, uses) {
+		for one, name := range Assign(test.tools, uses, 0) {
 			if !regexp.MustCompile("^" + test.want[one] + "$").MatchString(name) {
 				t.Errorf("%s: %s is named %s, want %s", title, one, name, test.want[one])
 			}
@@ -43,16 +43,16 @@ func TestNames(t *testing.T) {
 
 // Clients store these names, so a change of the hash breaks them.
 func TestHashIsFixed(t *testing.T) {
-	if got, want := Assign([]string{"a_b"}, []string{"tool.a.b_c"})["tool.a.b_c"], "a_b_c_9d1e5daa800ef981ab55"; got != want {
+	if got, want := Assign([]string{"a_b"}, []string{"tool.a.b_c"}, 0)["tool.a.b_c"], "a_b_c_9d1e5daa800ef981ab55"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
 func TestNoOperationCanTakeAHashedName(t *testing.T) {
 	tools := []string{"a", "a_b"}
-	victim := Assign(tools, []string{"tool.a.b_c"})["tool.a.b_c"]
+	victim := Assign(tools, []string{"tool.a.b_c"}, 0)["tool.a.b_c"]
 	thief := "tool.a_b." + strings.TrimPrefix(victim, "a_b_")
-	if got := Assign(tools, []string{thief})[thief]; got == victim {
+	if got := Assign(tools, []string{thief}, 0)[thief]; got == victim {
 		t.Errorf("%s took the name %s", thief, victim)
 	}
 }
@@ -76,15 +76,26 @@ func TestNamesAreDistinctAndIndependentOfOtherModules(t *testing.T) {
 				own[tool], all = append(own[tool], uses), append(all, uses)
 			}
 		}
-		names, taken := Assign(tools, all), map[string]string{}
+		names, taken := Assign(tools, all, 0), map[string]string{}
 		for tool, uses := range own {
 			slices.Reverse(uses)
-			for one, name := range Assign(tools, uses) {
-				if name != names[one] || !accepted.MatchString(name) || taken[name] != "" || !CouldName(tool, name) {
+			for one, name := range Assign(tools, uses, 0) {
+				if name != names[one] || !accepted.MatchString(name) || taken[name] != "" || !CouldName(tool, name, 0) {
 					t.Fatalf("among %q, %s is %s alone and %s with the rest; taken by %q", tools, one, name, names[one], taken[name])
 				}
 				taken[name] = one
 			}
+		}
+	}
+}
+
+func TestALimitShortensOnlyTheNamesOverIt(t *testing.T) {
+	const tool = "a_tool_with_a_long_name"
+	short, long, rival := "tool."+tool+".get", "tool."+tool+".list_pull_requests_1", "tool."+tool+".list_pull_requests_2"
+	for limit, want := range map[Limit]int{1: MinLength, 40: 40, 0: 44, 100: 44} {
+		names := Assign(nil, []string{short, long, rival}, limit)
+		if names[short] != tool+"_get" || len(names[long]) != want || names[long] == names[rival] || !CouldName(tool, names[long], limit) {
+			t.Errorf("limit %d: %v", limit, names)
 		}
 	}
 }

@@ -1,6 +1,11 @@
-package functions
+package modelschema
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/wasmtool/wasmtool/internal/jsonscan"
+)
 
 // object is a JSON object that keeps its order, in which a model tends to write
 // its arguments. Values are as encoding/json has them, with *object and
@@ -41,6 +46,17 @@ func (o *object) all(yield func(string, any) bool) {
 	}
 }
 
+// without returns a copy that lacks some keys.
+func (o *object) without(keys ...string) *object {
+	rest := &object{}
+	for key, value := range o.all {
+		if !slices.Contains(keys, key) {
+			rest.set(key, value)
+		}
+	}
+	return rest
+}
+
 // as returns the value if it is a T, and else the zero T.
 func as[T any](value any) T {
 	typed, _ := value.(T)
@@ -69,9 +85,9 @@ func decode(d *json.Decoder) any {
 	return token
 }
 
-// encode appends a value, and gives up once dst is over maxParameters.
+// encode appends a value, and gives up once dst is over maxBytes.
 func encode(dst []byte, value any) []byte {
-	if len(dst) > maxParameters {
+	if len(dst) > maxBytes {
 		return dst
 	}
 	switch value := value.(type) {
@@ -88,8 +104,11 @@ func encode(dst []byte, value any) []byte {
 			dst = encode(separate(dst, i), element)
 		}
 		return append(dst, ']')
+	case string:
+		return jsonscan.AppendString(dst, value)
 	}
-	return append(dst, marshal(value)...)
+	scalar, _ := json.Marshal(value) // a number that was read from JSON, a boolean or null
+	return append(dst, scalar...)
 }
 
 func separate(dst []byte, index int) []byte {
