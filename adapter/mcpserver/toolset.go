@@ -155,7 +155,7 @@ func (set *toolSet) add(info registry.ToolInfo, rivals []string) (listed []*mcp.
 			Description:  op.Description,
 			InputSchema:  inputSchema(op),
 			OutputSchema: outputSchema(op.OutputSchema),
-			Annotations:  &mcp.ToolAnnotations{ReadOnlyHint: !info.Reach.Writes, OpenWorldHint: &info.Reach.OpenWorld},
+			Annotations:  &mcp.ToolAnnotations{ReadOnlyHint: !op.Reach.Writes, OpenWorldHint: &info.Reach.OpenWorld},
 		})
 		set.operations.Store(names[op.Uses], &servedOperation{uses: op.Uses, tool: op.Tool, listed: listed[len(listed)-1]})
 	}
