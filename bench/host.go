@@ -27,22 +27,38 @@ func hostRows(s *suite) {
 
 func processRow(s *suite) {
 	tool, bare := s.goGuest("tool"), s.build("bare", ".", []string{"CGO_ENABLED=0"}, "./bare")
-	process := func(program string, args ...string) work {
+	// A cold process gets a new cache, which it must fill.
+	process := func(cold bool, command func(cache string) *exec.Cmd) work {
 		return func() error {
-			command := exec.Command(program, args...)
-			command.Env = append(os.Environ(), "WASMTOOL_CACHE="+s.path("cache"))
-			output, err := run(command)
+			cache := s.path("process-cache")
+			if cold {
+				cache = must(os.MkdirTemp(s.dir, "cold"))
+				s.afterGroup(func() error { return os.RemoveAll(cache) })
+			}
+			output, err := run(command(cache))
 			if err == nil && !bytes.Contains(output, []byte(echoed)) {
-				err = fmt.Errorf("%s printed %s", program, output)
+				err = fmt.Errorf("a process printed %s", output)
 			}
 			return err
 		}
 	}
-	f := race(
-		process(s.command(), "call", "tool.bench.echo", message, "--module", "bench="+tool),
-		process(bare, tool, s.path("wazero-cache"), "echo", message),
-	)
-	s.add(row{work: "`wasmtool call` as a process, cache warm", beside: "A bare wazero program", ours: f[0], peer: f[1]})
+	program := s.command()
+	ours := func(cache string) *exec.Cmd {
+		command := exec.Command(program, "call", "tool.bench.echo", message, "--module", "bench="+tool)
+		command.Env = append(os.Environ(), "WASMTOOL_CACHE="+cache)
+		return command
+	}
+	plain := func(cache string) *exec.Cmd { return exec.Command(bare, tool, cache, "echo", message) }
+	f := race(process(false, ours), process(false, plain))
+	s.add(row{"`wasmtool call` as a process, cache warm", "A plain wazero program", f[0], f[1], "A command's start, cache warm"})
+
+	var seconds [2][][]float64
+	for range 5 { // each takes seconds, too long for a race
+		for n, do := range []work{process(true, ours), process(true, plain)} {
+			seconds[n] = append(seconds[n], timeTurn(do))
+		}
+	}
+	s.add(row{work: "The same, cold", beside: "A plain wazero program", ours: summarise(seconds[0], showTime), peer: summarise(seconds[1], showTime)})
 }
 
 func coresRow(s *suite) {

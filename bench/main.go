@@ -23,6 +23,7 @@ var groups = []struct {
 	{"compute", "Compute", computeRows},
 	{"large", "Large memory and large messages", largeRows},
 	{"host", "The host", hostRows},
+	{"busy", "A host under load", loadedHostRows},
 	{"search", "pattern_search over 100,000 patterns", searchRows},
 	{"load", "Loading a catalog", loadRows},
 	{"grants", "Grants", grantRows},

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// mount is a [Mount] that has been opened. Its World owns it, and closes its root.
+// mount is a [Mount] that has been opened. Its World owns it, and releases its root.
 type mount struct {
 	as       string
 	hostPath string // absolute and free of links
@@ -100,7 +100,7 @@ func openMount(grant Mount) (*mount, error) {
 		return nil, fmt.Errorf("%q cannot be a guest path; use a short plain one, such as /data", grant.As)
 	}
 	// The final dot makes the system refuse a FIFO swapped in, rather than wait on it.
-	m.root, err = os.OpenRoot(strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator) + ".")
+	m.root, err = acquireRoot(strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator) + ".")
 	return m, withoutPath(err)
 }
 

@@ -102,8 +102,9 @@ func (w *World) Close() error {
 	var failures []error
 	for _, m := range w.mounts {
 		if !m.isTmp() {
-			failures = append(failures, m.root.Close())
+			failures = append(failures, releaseRoot(m.root))
 		}
 	}
+	w.mounts = nil
 	return errors.Join(failures...)
 }
