@@ -23,14 +23,20 @@ const (
 	// hostSlice is the fuel that the host spends between looks at the clock.
 	hostSlice = 1 << 15
 
-	// shallowStack is the room that a call starts with. One that needs more gets
-	// all of wasm.StackLimit.
-	shallowStack = 256 << 10
-	// Frames can be made far larger than their estimate, so the engine's real
-	// stack, which grows by doubling, is looked at between slices. A unit of fuel
-	// adds about 16 bytes to it at most, so a deep call's slices are short.
-	maxEngineStack = 2 * wasm.StackLimit
-	deepSlice      = 1 << 18
+	// A real frame can be hundreds of times its estimate, so the engine's stack, which
+	// grows by doubling, is looked at between slices. The guest has room for only
+	// stackStep more than it uses, and past shallowStack its slices are short.
+	maxEngineStack = 3 * wasm.StackLimit
+	shallowStack   = 64 << 10
+	stackStep      = 32 << 10
+	deepSlice      = 1 << 14
+
+	// The first touch of a page is a fault, which takes as long as thousands of
+	// instructions, and each unit of fuel could cause one. So near the deadline, a
+	// slice is cut to what would end within maxOverrun of it even then.
+	smallPage  = 4 << 10
+	faultTime  = 4 * time.Microsecond
+	maxOverrun = 8 * time.Millisecond
 )
 
 // fuelGauge counts one call's fuel.
@@ -40,7 +46,7 @@ type fuelGauge struct {
 	issued  int64 // the present slice
 	size    int64 // of the next slice
 	host    int64 // spent by the host since it last looked at the clock
-	deep    bool  // the call has all of its stack
+	stack   int64 // the bytes that frames may take in the present slice
 	checked time.Duration
 }
 
@@ -48,20 +54,45 @@ func (i *instance) meter() wasm.Meter { return wasm.Meter(i.engine.Meter()) }
 
 func (i *instance) resetMeter(limit int64) {
 	g := &i.run.fuel
-	*g = fuelGauge{limit: limit, spent: importFuel, size: firstSlice, checked: g.checked}
-	i.engine.SetMeter(int64(g.issue(wasm.NewMeter(0, shallowStack))))
+	*g = fuelGauge{limit: limit, spent: importFuel, size: firstSlice, stack: shallowStack, checked: g.checked}
+	i.engine.SetMeter(int64(g.issue(wasm.NewMeter(0, g.stack), min(g.size, i.safeSlice(len(i.Memory()))))))
 }
 
 // issue gives the meter a new slice, which ends where the limit does.
-func (g *fuelGauge) issue(meter wasm.Meter) wasm.Meter {
-	g.issued = g.size
-	if g.deep {
-		g.issued = min(g.issued, deepSlice)
-	}
+func (g *fuelGauge) issue(meter wasm.Meter, slice int64) wasm.Meter {
+	g.issued = slice
 	if g.limit > 0 {
 		g.issued = min(g.issued, g.limit-g.spent)
 	}
 	return meter.WithFuel(g.issued)
+}
+
+// safeSlice is the most fuel that page faults cannot stretch far past the deadline.
+// A page faults once, so a memory that could all be touched in time needs no care.
+func (i *instance) safeSlice(memorySize int) int64 {
+	pages := int64(memorySize / smallPage)
+	if pages <= int64(maxOverrun/faultTime) {
+		return maxSlice
+	}
+	left := i.run.deadline - now()
+	if deadline, ok := i.run.ctx.Deadline(); ok {
+		left = min(left, time.Until(deadline))
+	}
+	if faults := int64(max(left, 0)/faultTime + maxOverrun/faultTime); faults < pages {
+		return min(faults, maxSlice)
+	}
+	return maxSlice
+}
+
+// trimSlice keeps the present slice safe, once an import has taken time or let the memory grow.
+func (i *instance) trimSlice(memorySize int) {
+	g := &i.run.fuel
+	if safe := i.safeSlice(memorySize); safe < g.issued {
+		meter := i.meter()
+		cut := max(meter.Fuel()-safe, 0)
+		g.issued -= cut
+		i.engine.SetMeter(int64(meter.WithFuel(meter.Fuel() - cut)))
+	}
 }
 
 // collect moves what the guest has used of its slice to the total.
@@ -91,12 +122,12 @@ func (i *instance) refuel(stack []uint64) error {
 	if err := g.collect(meter); err != nil {
 		return err
 	}
-	if meter.StackFull() && !g.deep {
-		meter, g.deep = meter.WithMoreStack(wasm.StackLimit-shallowStack), true
-	}
-	if meter.StackFull() || i.engine.StackSize() > maxEngineStack {
+	used, engineStack := g.stack-meter.StackRoom(), i.engine.StackSize()
+	if used > wasm.StackLimit || engineStack > maxEngineStack {
 		return &engine.Trap{Reason: engine.StackOverflow}
 	}
+	room := min(max(used+stackStep, shallowStack), wasm.StackLimit)
+	meter, g.stack = meter.WithMoreStack(room-g.stack), room
 	at := now()
 	if err := i.checkDeadline(at); err != nil {
 		return err
@@ -116,7 +147,11 @@ func (i *instance) refuel(stack []uint64) error {
 		}
 		g.checked = now()
 	}
-	stack[0] = uint64(g.issue(meter))
+	slice := min(g.size, i.safeSlice(len(i.Memory())))
+	if g.stack > shallowStack && engineStack > 0 {
+		slice = min(slice, deepSlice)
+	}
+	stack[0] = uint64(g.issue(meter, slice))
 	return nil
 }
 

@@ -8,8 +8,9 @@ import (
 	"github.com/wasmtool/wasmtool/internal/text"
 )
 
-// pageFuel is the price of a new page of memory.
-const pageFuel = 1024
+// pageFuel is the price of a new page of memory. It pays for the faults of the
+// page's first touch, which cannot be counted alike on every run.
+const pageFuel = 48 << 10
 
 // permitGrowth serves wasm.HookGrow.
 func (i *instance) permitGrowth(stack []uint64) error {
@@ -26,7 +27,8 @@ func (i *instance) permitGrowth(stack []uint64) error {
 	if fits, err := i.makeRoom(size + i.extra); !fits {
 		return err
 	}
-	memory.ExpectUse(i.Memory(), int(size))
+	memory.ExpectUse(i.Memory(), int(min(size, wasm.HugePagesEnd)))
+	i.trimSlice(int(size))
 	stack[0] = 1
 	return i.Charge(pages * pageFuel)
 }

@@ -129,7 +129,10 @@ func (i *instance) Import(n int, stack []uint64) (err error) {
 		return err
 	}
 	if call := system[n].Call; call != nil {
-		return call(i.process, stack)
+		err = call(i.process, stack)
+	} else {
+		err = i.session.Import(n, stack)
 	}
-	return i.session.Import(n, stack)
+	i.trimSlice(len(i.Memory()))
+	return err
 }

@@ -13,11 +13,41 @@ func (r *rewriter) addHookCallers() {
 	refuel.indexed(opGlobalSet, r.meter)
 	r.refuel = r.add(Signature{}, refuel)
 
+	const pages, before, page = 0, 1, 2 // the parameter and the locals
 	var grow writer
-	grow.raw(opLocalGet, 0, opMemorySize, 0)
+	grow.raw(opLocalGet, pages, opMemorySize, 0, opLocalTee, page)
 	grow.indexed(opCall, r.hook(HookGrow))
-	grow.raw(opIf, typeI32, opLocalGet, 0, opMemoryGrow, 0, opElse, opI32Const, 0x7f /* -1 */, opEnd)
-	r.grow = r.add(Signature{"i", "i"}, grow)
+	grow.raw(opIf, typeI32, opLocalGet, pages, opMemoryGrow, 0, opLocalSet, before)
+	r.touchHugePages(&grow, page)
+	grow.raw(opLocalGet, before, opElse, opI32Const, 0x7f /* -1 */, opEnd)
+	r.grow = r.add(Signature{"i", "i"}, grow, typeI32, typeI32)
+}
+
+// HugePagesEnd is how far into a memory the host may ask for huge pages. Faulting one
+// in can take milliseconds, and a few stores could do that to all, so no slice is short
+// enough. Instead, growth touches them one by one, with a visit to the host after each.
+const HugePagesEnd = 48 << 20
+
+// touchHugePages writes a loop that stores to each 2 MiB of the memory, from the
+// page in a local on, and leaves the bytes as they are.
+func (r *rewriter) touchHugePages(w *writer, page byte) {
+	const step = 2 << 20 / PageSize
+	address := func() {
+		w.raw(opLocalGet, page)
+		w.i32Const(PageSize)
+		w.raw(opI32Mul)
+	}
+	w.raw(opBlock, typeEmpty, opLoop, typeEmpty, opLocalGet, page, opI32Const, step-1, opI32Add)
+	w.i32Const(-step)
+	w.raw(opI32And, opLocalTee, page, opMemorySize, 0, opI32GeU, opBrIf, 1, opLocalGet, page)
+	w.i32Const(HugePagesEnd / PageSize)
+	w.raw(opI32GeU, opBrIf, 1)
+	address()
+	address()
+	w.access(opI32Load8U, 0)
+	w.access(opI32Store8, 0)
+	w.indexed(opCall, r.refuel)
+	w.raw(opLocalGet, page, opI32Const, step, opI32Add, opLocalSet, page, opBr, 0, opEnd, opEnd)
 }
 
 // addGlobalGroups adds functions that pass the mutable globals to and from the

@@ -2,33 +2,61 @@ package wasm
 
 import "fmt"
 
+// estimate adds up the cost of compiling a module, beside what it is allowed.
+type estimate struct {
+	total, worst            cost // worst is the most that any one function costs
+	allowed, allowedEach    cost
+	globals, mutableGlobals int
+}
+
+func (e *estimate) costOf(function metrics) cost { return function.cost(e.globals, e.mutableGlobals) }
+
+// include adds a function, and returns its cost.
+func (e *estimate) include(function metrics) cost {
+	c := e.costOf(function)
+	e.total.add(1, c.nanoseconds, function.machineCode())
+	e.worst = cost{max(e.worst.nanoseconds, c.nanoseconds), max(e.worst.bytes, c.bytes)}
+	return c
+}
+
+// sum is the cost of the whole: functions are compiled one at a time.
+func (e *estimate) sum() cost { return cost{e.total.nanoseconds, e.total.bytes + e.worst.bytes} }
+
 // checkCode decodes every function, which checks its indices, and bounds the
-// work that compiling will take, since no engine can be stopped in it. It returns
-// the cost of the whole, and the most that any one function costs.
-func (m *Module) checkCode() (total, worst cost) {
-	mutable, allowed, total := m.mutableGlobals(), m.compileBudget(), m.declarationCost()
-	if total.exceeds(allowed) {
-		panic(&Error{Offset: -1, Reason: "it declares too many functions and types for the size of its code: " + total.against(allowed)})
+// work that compiling will take, since no engine can be stopped in it.
+func (m *Module) checkCode() {
+	e := estimate{total: m.declarationCost(), allowed: m.compileBudget(), globals: len(m.globals)}
+	if e.total.exceeds(e.allowed) {
+		panic(&Error{Offset: -1, Reason: "it declares too many functions and types for the size of its code: " + e.total.against(e.allowed)})
 	}
-	each := cost{min(maxFunctionNanoseconds, allowed.nanoseconds), min(maxFunctionMemory, allowed.bytes)}
-	measurer := measurer{references: map[uint32]bool{}}
+	e.allowedEach = cost{min(maxFunctionNanoseconds, e.allowed.nanoseconds), min(maxFunctionMemory, e.allowed.bytes)}
+	m.measureCode()
+	e.mutableGlobals = m.mutableGlobals()
 	for i := range m.bodies {
-		function, d := uint32(len(m.Imports)+i), m.decode(&m.bodies[i])
-		metrics := measurer.measure(d, m.signature(function))
-		d.atMost("globals and function references", int64(len(m.globals)+len(measurer.references)), maxGlobals)
-		c := metrics.cost(len(m.globals), mutable)
-		if c.exceeds(each) {
-			d.pos = 0
-			d.fail("%s is too large or too tangled: %s; split it, or build with optimisation", m.describe(function), c.against(each))
+		if c := e.include(m.bodies[i].metrics); c.exceeds(e.allowedEach) {
+			m.decode(&m.bodies[i]).fail("%s is too large or too tangled: %s; split it, or build with optimisation",
+				m.describe(uint32(len(m.Imports)+i)), c.against(e.allowedEach))
 		}
-		total.add(1, c.nanoseconds, metrics.machineCode())
-		worst = cost{max(worst.nanoseconds, c.nanoseconds), max(worst.bytes, c.bytes)}
 	}
-	if total.bytes += worst.bytes; total.exceeds(allowed) {
-		panic(&Error{Offset: -1, Reason: "its code is too large or too tangled: " + total.against(allowed) + "; build it with optimisation"})
+	if e.sum().exceeds(e.allowed) {
+		panic(&Error{Offset: -1, Reason: "its code is too large or too tangled: " + e.sum().against(e.allowed) + "; build it with optimisation"})
+	}
+	m.estimate = e
+}
+
+// measureCode gives each body its metrics. It makes each global that no code sets
+// a constant, since wazero compiles a reload of every mutable one after each call.
+func (m *Module) measureCode() {
+	measurer := newMeasurer(m)
+	for i := range m.bodies {
+		d := m.decode(&m.bodies[i])
+		m.bodies[i].metrics = measurer.measure(d, m.signature(uint32(len(m.Imports)+i)))
+		d.atMost("globals and function references", int64(len(m.globals)+len(measurer.references)), maxGlobals)
+	}
+	for i, set := range measurer.setGlobals {
+		m.globals[i].mutable = m.globals[i].mutable && set
 	}
 	m.usesSegment = measurer.usesSegment
-	return total, worst
 }
 
 func (m *Module) mutableGlobals() int {

@@ -89,3 +89,11 @@ func (in *instruction) accessesMemory() bool {
 	sub := in.op & 0xff
 	return in.op >= opFirstAccess && in.op <= opLastAccess || in.op>>8 == opPrefixVector && (sub <= 11 || sub >= 84 && sub <= 93)
 }
+
+func (in *instruction) isNumeric() bool { return in.op >= opFirstNumeric && in.op <= opLastNumeric }
+
+// isPartial reports whether a numeric instruction can trap: a division or a truncation.
+func (in *instruction) isPartial() bool {
+	between := func(first, last uint16) bool { return in.op >= first && in.op <= last }
+	return between(0x6d, 0x70) || between(0x7f, 0x82) || between(0xa8, 0xab) || between(0xae, 0xb1)
+}

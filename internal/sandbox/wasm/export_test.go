@@ -46,13 +46,19 @@ func AcceptedOpcodes() (accepted []uint16) {
 
 // JumpsThreaded counts the jumps through a dispatch loop that become direct.
 func (m *Module) JumpsThreaded() (n int) {
-	var p plan
-	for i := range m.bodies {
-		p.build(&rewriter{Module: m}, &m.bodies[i])
-		for _, e := range p.edits {
-			if e.kind == editJump {
-				n++
-			}
+	for _, b := range m.bodies {
+		_, jumps := m.rebuildDispatch(b)
+		n += jumps
+	}
+	return n
+}
+
+// FunctionsWithMergedChecks counts the functions in which accesses come to share a base.
+func (m *Module) FunctionsWithMergedChecks() (n int) {
+	o := optimiser{Module: m, estimate: m.estimate, measurer: newMeasurer(m)}
+	for i, b := range m.bodies {
+		if o.optimise(i).count > b.count+1 { // the first added local is the entry
+			n++
 		}
 	}
 	return n
@@ -94,8 +100,7 @@ func (m *Module) UnbalancedBlocks() (n int) {
 
 // ShareOfAllowance returns how near the module comes to any limit on compile cost, from 0 to 1.
 func (m *Module) ShareOfAllowance() float64 {
-	allowed := m.compileBudget()
-	total, worst := m.checkCode()
+	allowed, total, worst := m.estimate.allowed, m.estimate.sum(), m.estimate.worst
 	return max(total.nanoseconds/allowed.nanoseconds, total.bytes/allowed.bytes,
 		worst.nanoseconds/maxFunctionNanoseconds, worst.bytes/maxFunctionMemory)
 }

@@ -76,6 +76,8 @@ func FuzzRewriteCode(f *testing.F) {
 	f.Add(Cat(Loop, Void, Block, Void, Block, Void, LocalGet, 0, BrTable, 1, 0, 1, End, I32Const, 1, LocalSet, 0, Br, 1, End, Call, 0, Br, 0, End))
 	f.Add(Cat(LocalGet, 0, MemoryGrow, 0, If, I32, RefFunc, 0, RefIsNull, Else, Return, End, LocalGet, 0, LocalGet, 0, MemoryInit, 0, 0))
 	f.Add(Cat(Unreachable, Vector, 0x54, 0, 0, 1, Drop, TableCopy, 0, 0, SelectTyped, 1, I64, GlobalSet, 0, CallIndirect, 0, 0))
+	f.Add(Cat(Loop, Void, Block, Void, LocalGet, 0, BrTable, 0, 0, End, LocalGet, 0, I32Const, 8, I32Add, LocalGet, 0, I32Const, 4, I32Sub, LocalTee, 0,
+		I32Load, 2, 0, I32Store, 2, 4, LocalGet, 0, 0xad, I64Const, 8, I64Add, 0xa7, I32Load, 2, 0, Drop, I32Const, 0, LocalSet, 0, Br, 0, End))
 	f.Fuzz(func(t *testing.T, body []byte) { sameVerdict(t, code(body)) })
 }
 

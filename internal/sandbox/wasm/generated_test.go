@@ -30,7 +30,12 @@ func (log *transcript) host(name string, _ []byte, args []uint64) (uint64, error
 }
 
 func (log *transcript) call(m machine, name string, args ...uint64) []uint64 {
+	before := slices.Clone(m.memory())
 	results, trap := m.call(name, args...)
+	if trap == engine.MemoryOutOfBounds { // which may come a few stores sooner, so reset as the runtime does
+		clear(m.memory()[copy(m.memory(), before):])
+		m.call(wasmgen.ResetExport)
+	}
 	log.addf("call %s%x = %x, memory %d %x, trap: %s", name, args, results, len(m.memory()), crc32.ChecksumIEEE(m.memory()), trap)
 	return results
 }
@@ -117,11 +122,11 @@ func TestRewritingChangesNoBehaviourOfGeneratedModules(t *testing.T) {
 }
 
 func TestGeneratedModulesHoldEveryInstructionThatIsAccepted(t *testing.T) {
-	counts, threaded := map[uint16]int{}, 0
+	counts, threaded, merged := map[uint16]int{}, 0, 0
 	for seed := range *seeds {
 		m := parse(t, wasmgen.Generate(seed))
 		m.Opcodes(counts)
-		threaded += m.JumpsThreaded()
+		threaded, merged = threaded+m.JumpsThreaded(), merged+m.FunctionsWithMergedChecks()
 		if n := m.UnbalancedBlocks(); n > 0 {
 			t.Errorf("seed %d: the stack is miscounted in %d blocks", seed, n)
 		}
@@ -136,8 +141,8 @@ func TestGeneratedModulesHoldEveryInstructionThatIsAccepted(t *testing.T) {
 	if generated := slices.Collect(maps.Keys(counts)); len(accepted) != 437 || len(generated) != 437 {
 		t.Errorf("%d instructions are accepted and %d generated, want 437", len(accepted), len(generated))
 	}
-	if threaded < int(*seeds) {
-		t.Errorf("only %d jumps were threaded", threaded)
+	if threaded < 5*int(*seeds) || merged < int(*seeds) {
+		t.Errorf("only %d jumps were threaded, and %d functions had bounds checks merged", threaded, merged)
 	}
 }
 

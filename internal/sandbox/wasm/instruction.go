@@ -26,7 +26,9 @@ const (
 	opTableGet     = 0x25
 	opTableSet     = 0x26
 	opFirstAccess  = 0x28 // i32.load
+	opI32Load8U    = 0x2d
 	opFirstStore   = 0x36 // i32.store
+	opI32Store8    = 0x3a
 	opLastAccess   = 0x3e // i64.store32
 	opMemorySize   = 0x3f
 	opMemoryGrow   = 0x40
@@ -35,11 +37,17 @@ const (
 	opF32Const     = 0x43
 	opF64Const     = 0x44
 	opFirstNumeric = 0x45 // i32.eqz
+	opI32Eq        = 0x46
+	opI32GtU       = 0x4b
+	opI32LeU       = 0x4d
+	opI32GeU       = 0x4f
 	opI64Ne        = 0x52
 	opI64LtS       = 0x53
+	opI64GtU       = 0x56
 	opI32Add       = 0x6a
 	opI32Sub       = 0x6b
 	opI32Mul       = 0x6c
+	opI32And       = 0x71
 	opI64Add       = 0x7c
 	opI64Sub       = 0x7d
 	opI64Mul       = 0x7e
@@ -72,8 +80,10 @@ const (
 	opTableSize  = opPrefixMisc<<8 | 16
 	opTableFill  = opPrefixMisc<<8 | 17
 
+	vectorStore       = 11
 	vectorConst       = 12
 	vectorShuffle     = 13
+	vectorSplat8      = 15
 	vectorSplat64     = 18
 	vectorExtractLane = 29 // i64x2.extract_lane
 	vectorReplaceLane = 30
@@ -83,12 +93,21 @@ const (
 type instruction struct {
 	op       uint16 // with its prefix in the high byte
 	from, to int    // in the function's code
-	// index is the label, function, local, global or value of an i32.const.
+	// index is the label, function, local, global or data segment, or the low 32 bits
+	// of an integer constant.
 	index uint32
 	// signature is that of a call or block.
 	signature Signature
 	// labels are those of a br_table, the default last. The next one overwrites them.
 	labels []uint32
+}
+
+// targets returns the labels of a branch, and nil for any other instruction.
+func (in *instruction) targets() []uint32 {
+	if in.op == opBr || in.op == opBrIf {
+		return []uint32{in.index}
+	}
+	return in.labels
 }
 
 // decoder reads the instructions of one function, and fails as its reader does on
@@ -170,7 +189,7 @@ func (d *decoder) immediates(in *instruction) {
 	case opI32Const:
 		in.index = uint32(d.signed(32))
 	case opI64Const:
-		d.signed(64)
+		in.index = uint32(d.signed(64))
 	case opF32Const:
 		d.bytes(4)
 	case opF64Const:
@@ -258,7 +277,7 @@ func (d *decoder) misc(in *instruction) {
 		if m.dataCount == nil {
 			d.fail("it uses a data segment without a data count section")
 		}
-		d.index("data segment", len(m.segments))
+		in.index = d.index("data segment", len(m.segments))
 		if in.op == opMemoryInit {
 			d.memoryIndex()
 		}

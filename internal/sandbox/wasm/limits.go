@@ -19,7 +19,7 @@ const (
 	maxSegments        = 100_000
 	maxElementCount    = 10_000
 	maxConstantLength  = 256
-	maxLocals          = 49_000 // wasmtime's limit is 50,000, and the rewriter may add one
+	maxLocals          = 49_000 // wasmtime's limit is 50,000, and the rewriter adds a few
 	maxTotalLocals     = 4_000_000
 	maxBodyBytes       = 4 << 20
 	maxNesting         = 20_000

@@ -78,6 +78,7 @@ type metered struct {
 
 	slice, limit int64 // a limit of 0 is none
 	fuel         int64 // used so far
+	visits       int   // of the meter's hook
 	refuseGrowth bool
 	growths      [][2]uint64 // what the module asked for, and what it had
 }
@@ -98,6 +99,7 @@ func (m *metered) Import(n int, stack []uint64) error {
 	switch n - len(m.program.Imports) {
 	case wasm.HookMeter:
 		meter := wasm.Meter(stack[0])
+		m.visits++
 		if m.limit > 0 && m.fuel+m.slice-meter.Fuel() > m.limit {
 			return errors.New(outOfFuel)
 		}

@@ -21,6 +21,11 @@ type metrics struct {
 	branchPairs int64 // pairs of branches to one label
 	loopDepths  int64 // the sum over the loops
 	deepestLoop int64
+
+	// These size the function's frame.
+	declared    int64 // parameters and locals
+	weight      int64 // see instruction.weight
+	callsOthers bool
 }
 
 // dominance counts what dominates a point in the code, that is, what lies on every
@@ -33,12 +38,13 @@ type dominance struct {
 // controlFrame is a block, loop or if whose end has not been read yet, as in the
 // validation algorithm of the WebAssembly specification.
 type controlFrame struct {
-	op        uint16
-	signature Signature
-	base      int64 // the stack's height below its parameters
-	entry     dominance
-	exit      dominance // of the branches to its end so far
-	edges     int64
+	op         uint16
+	signature  Signature
+	base       int64 // the stack's height below its parameters
+	entry      dominance
+	exit       dominance // of the branches to its end so far
+	edges      int64
+	outerLoops int64
 }
 
 // variableUse records where a local or a global was last used. Basic blocks are
@@ -49,8 +55,7 @@ type variableUse struct {
 }
 
 // measurer computes the metrics of one function after another, and checks their
-// nesting. It belongs to one run of checkCode, and gathers references and
-// usesSegment over the whole module.
+// nesting. It gathers references, setGlobals and usesSegment over the whole module.
 type measurer struct {
 	metrics
 	variables         []variableUse // globals, then locals
@@ -59,7 +64,12 @@ type measurer struct {
 	current           dominance
 	height, loops     int64
 	references        map[uint32]bool
+	setGlobals        []bool
 	usesSegment       bool
+}
+
+func newMeasurer(m *Module) measurer {
+	return measurer{references: map[uint32]bool{}, setGlobals: make([]bool, len(m.globals))}
 }
 
 func (m *measurer) measure(d *decoder, signature Signature) metrics {
@@ -68,13 +78,13 @@ func (m *measurer) measure(d *decoder, signature Signature) metrics {
 		m.variables = append(m.variables, make([]variableUse, missing)...)
 	}
 	m.block++
-	m.metrics, m.firstBlock, m.current, m.height = metrics{locals: int64(d.locals)}, m.block, dominance{reached: true}, 0
+	m.metrics, m.firstBlock, m.current, m.height = metrics{locals: int64(d.locals), declared: int64(d.locals)}, m.block, dominance{reached: true}, 0
 	m.control = append(m.control[:0], controlFrame{signature: Signature{Results: signature.Results}})
 	var in instruction
 	for d.next(&in) {
 		size, blocks := in.expansion()
 		m.size, m.height = m.size+size, max(0, m.height+in.stackEffect())
-		m.maxHeight = max(m.maxHeight, m.height)
+		m.maxHeight, m.weight = max(m.maxHeight, m.height), m.weight+in.weight()
 		m.addBlocks(blocks)
 		if in.accessesMemory() {
 			m.current.addresses++
@@ -86,7 +96,12 @@ func (m *measurer) measure(d *decoder, signature Signature) metrics {
 			m.enterElse(d)
 		case opEnd:
 			m.leaveBlock()
-		case opBr, opBrIf:
+		case opBr:
+			m.branch(in.index)
+		case opBrIf:
+			if l := m.control[len(m.control)-1-int(in.index)]; l.op == opLoop && l.outerLoops < m.loops-1 {
+				m.addBlocks(2) // it becomes an if, with a charge
+			}
 			m.branch(in.index)
 		case opBrTable:
 			from := m.current
@@ -94,10 +109,10 @@ func (m *measurer) measure(d *decoder, signature Signature) metrics {
 				m.branch(target)
 				m.current = from
 			}
-		case opReturn:
-			m.size += int64(len(signature.Results))
+		case opReturn: // it becomes a branch to the function's end
+			m.branch(uint32(len(m.control) - 1))
 		case opCall, opCallIndirect:
-			m.calls, m.size = m.calls+1, m.size+int64(in.signature.arity())
+			m.calls, m.size, m.callsOthers = m.calls+1, m.size+int64(in.signature.arity()), true
 			m.height = max(0, m.height-int64(len(in.signature.Params))) + int64(len(in.signature.Results))
 		case opMemoryGrow, opMemoryInit, opMemoryCopy, opMemoryFill, opTableInit, opTableCopy, opTableFill:
 			m.calls++ // of a hook
@@ -105,6 +120,7 @@ func (m *measurer) measure(d *decoder, signature Signature) metrics {
 			m.use(&m.variables[globals+int(in.index)], in.op == opLocalGet)
 		case opGlobalGet, opGlobalSet:
 			m.use(&m.variables[in.index], in.op == opGlobalGet)
+			m.setGlobals[in.index] = m.setGlobals[in.index] || in.op == opGlobalSet
 		case opRefFunc:
 			m.references[in.index] = true
 		}
@@ -140,7 +156,7 @@ func (m *measurer) addMetering() {
 
 func (m *measurer) enterBlock(d *decoder, in *instruction) {
 	base := max(0, m.height-int64(len(in.signature.Params)))
-	m.control = append(m.control, controlFrame{op: in.op, signature: in.signature, base: base, entry: m.current})
+	m.control = append(m.control, controlFrame{op: in.op, signature: in.signature, base: base, entry: m.current, outerLoops: m.loops})
 	d.atMost("nested blocks", int64(len(m.control)-1), maxNesting)
 	m.locals += int64(in.signature.arity())
 	m.size += int64(in.signature.arity())
@@ -187,7 +203,7 @@ func (m *measurer) branch(target uint32) {
 	carried := l.signature.Results
 	if l.op == opLoop {
 		carried = l.signature.Params
-		m.calls++ // a branch backwards may be metered
+		m.calls++ // stands for the charge on a branch backwards
 	}
 	l.exit = l.exit.meet(m.current)
 	m.size, m.edges, m.branchPairs = m.size+int64(len(carried)), m.edges+1, m.branchPairs+l.edges

@@ -35,7 +35,10 @@ func (m Meter) WithFuel(fuel int64) Meter { return Meter(fuel<<fuelShift) | m&(1
 // StackFull reports whether the frames have outgrown their room.
 func (m Meter) StackFull() bool { return m&stackBit != 0 }
 
-// WithMoreStack returns the meter with room for that many more bytes.
+// StackRoom returns the bytes that more frames may take; below zero, the excess.
+func (m Meter) StackRoom() int64 { return (stackBit - 1 - int64(m)&(2*stackBit-1)) * stackUnit }
+
+// WithMoreStack returns the meter with room for that many more bytes, or fewer.
 func (m Meter) WithMoreStack(bytes int64) Meter { return m - Meter(bytes/stackUnit) }
 
 // Tainted reports whether the guest changed state that a reset cannot restore.

@@ -54,18 +54,22 @@ func TestEveryCyclePaysForItsInstructions(t *testing.T) {
 	}
 	onEachEngine(t, func(t *testing.T, load func(*Module) *metered) {
 		for name, cycle := range map[string][]byte{
-			"br":                   Cat(Loop, Void, work, Br, 0, End),
-			"br_if":                Cat(Loop, Void, work, I32Const, 1, BrIf, 0, End),
-			"br_table":             Cat(Loop, Void, work, I32Const, 0, BrTable, 1, 0, 1, End),
-			"br_table's default":   Cat(Loop, Void, work, I32Const, 5, BrTable, 1, 1, 0, End),
-			"br to an outer loop":  Cat(Loop, Void, work, Loop, Void, Br, 1, End, End),
-			"br from an else":      Cat(Loop, Void, work, I32Const, 0, If, Void, Else, Br, 1, End, End),
-			"br beside a br_if":    Cat(Loop, Void, I32Const, 0, BrIf, 0, work, Br, 0, End),
-			"dispatch, to itself":  dispatch(End, work, jump(1, 0)),
-			"dispatch, to and fro": dispatch(work, jump(1, 1), End, jump(0, 0)),
-			"dispatch, by default": dispatch(End, work, jump(9, 0)),
-			"dispatch, unknown":    dispatch(work, Br, 1, End),
-			"recursion":            Cat(work, LocalGet, 0, Call, 1),
+			"br":                        Cat(Loop, Void, work, Br, 0, End),
+			"br_if":                     Cat(Loop, Void, work, I32Const, 1, BrIf, 0, End),
+			"br_table":                  Cat(Loop, Void, work, I32Const, 0, BrTable, 1, 0, 1, End),
+			"br_table's default":        Cat(Loop, Void, work, I32Const, 5, BrTable, 1, 1, 0, End),
+			"br to an outer loop":       Cat(Loop, Void, work, Loop, Void, Br, 1, End, End),
+			"br from an else":           Cat(Loop, Void, work, I32Const, 0, If, Void, Else, Br, 1, End, End),
+			"br beside a br_if":         Cat(Loop, Void, I32Const, 0, BrIf, 0, work, Br, 0, End),
+			"dispatch, to itself":       dispatch(End, work, jump(1, 0)),
+			"dispatch, to and fro":      dispatch(work, jump(1, 1), End, jump(0, 0)),
+			"dispatch, by default":      dispatch(End, work, jump(9, 0)),
+			"dispatch, unknown":         dispatch(work, Br, 1, End),
+			"br_if to an outer loop":    Cat(Loop, Void, work, Loop, Void, I32Const, 1, BrIf, 1, End, End),
+			"br_table to an outer loop": Cat(Loop, Void, work, Loop, Void, I32Const, 1, BrTable, 1, 0, 1, End, End),
+			"the longer of two arms":    Cat(Loop, Void, I32Const, 1, If, Void, work, Else, Nop, End, Br, 0, End),
+			"past a shorter arm":        Cat(Loop, Void, Block, Void, I32Const, 0, BrIf, 0, work, I32Const, 1, BrIf, 0, Unreachable, End, Br, 0, End),
+			"recursion":                 Cat(work, LocalGet, 0, Call, 1),
 		} {
 			m := load(taking(cycle))
 			if perRound := (fuelOf(t, m, 200) - fuelOf(t, m, 100)) / 100; perRound < 100 || perRound > 200 {
@@ -162,6 +166,15 @@ func TestMemoryGrowsOnlyWithTheHostsLeave(t *testing.T) {
 	})
 }
 
+func TestGrowthTouchesHugePagesOneByOne(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, load func(*Module) *metered) {
+		m := load(taking(LocalGet, 0, MemoryGrow, 0, Drop))
+		if fuelOf(t, m, 1000); m.visits != wasm.HugePagesEnd/(2<<20)-1 { // the memory began inside the first
+			t.Errorf("it came to the host %d times", m.visits)
+		}
+	})
+}
+
 func TestATableGetsAMaximum(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, load func(*Module) *metered) {
 		for limits, growth := range map[string]uint64{"\x00\x00": 65_536, "\x01\x00" + huge: 65_536, "\x01\x00\x05": 5} {
@@ -218,4 +231,57 @@ func TestAnActiveSegmentIsEmptyOnceApplied(t *testing.T) {
 			t.Errorf("got %q, with the memory at %q", trap, m.memory()[:9])
 		}
 	})
+}
+
+func TestAnInterpreterPaysForTheArmThatRan(t *testing.T) {
+	const arms, rounds = 200, 100
+	// Arm n runs 10n nops. The parameter picks the arm, and local 1 counts the rounds.
+	module := taking(Loop, Void, Repeat(arms+1, Block, Void), LocalGet, 0, BrTable, U(arms-1), Each(arms, U),
+		Each(arms, func(n int) []byte { return Cat(End, Repeat(10*n, Nop), Br, U(arms-1-n)) }), End,
+		LocalGet, 1, I32Const, 1, I32Add, LocalTee, 1, I32Const, S(rounds), I32Sub, BrIf, 0, End)
+	onEachEngine(t, func(t *testing.T, load func(*Module) *metered) {
+		m := load(module)
+		for _, arm := range []int64{0, 3, 20, arms - 1} {
+			if perRound := fuelOf(t, m, uint64(arm)) / rounds; perRound < 10*arm+10 || perRound > 10*arm+80 {
+				t.Errorf("a round of %d nops costs %d", 10*arm, perRound)
+			}
+		}
+	})
+}
+
+// With slices of no fuel, each test of the meter is a visit to the host.
+func TestNoLongStretchRunsWithoutAVisitToTheHost(t *testing.T) {
+	const least = 20
+	descend := Cat(LocalGet, 0, If, Void, LocalGet, 0, I32Const, 1, I32Sub, Call, 1, End)
+	onEachEngine(t, func(t *testing.T, load func(*Module) *metered) {
+		for name, c := range map[string]struct {
+			code   []byte
+			visits int
+		}{
+			"straight code":          {Repeat(least*2500, Nop), least},
+			"recursion, down and up": {Cat(descend, Repeat(50, Nop)), 2 * least},
+		} {
+			m := load(taking(c.code))
+			m.slice = 0
+			if fuelOf(t, m, least); m.visits < c.visits {
+				t.Errorf("%s came to the host %d times, want %d", name, m.visits, c.visits)
+			}
+		}
+	})
+}
+
+func TestALongFunctionHasAFrameOfModestSize(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, load func(*Module) *metered) {
+		m := load(taking(LocalGet, 0, If, Void, LocalGet, 0, I32Const, 1, I32Sub, Call, 1, Return, End, Repeat(30_000, Nop)))
+		m.limit = 0
+		fuelOf(t, m, 3000)
+	})
+}
+
+func TestGlobalsThatNoCodeSetsAreNotSaved(t *testing.T) {
+	module := withCode(I64Const, 1, GlobalSet, 0)
+	module.Globals = append(module.Globals, Cat(I32, 1, I32Const, 7, End))
+	if groups := parse(t, module.Bytes()).Rewrite().Globals; len(groups) != 1 || groups[0].Words != 1 {
+		t.Errorf("got %+v, want one word", groups)
+	}
 }

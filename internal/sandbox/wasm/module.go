@@ -18,17 +18,18 @@
 // [Module.Rewrite] builds the limits into the guest's own code, so that they do not
 // depend on the engine:
 //
-//   - Fuel and stack depth are counted in one added global, the [Meter], at function
-//     entries and backward branches. When it runs out, the guest calls [HookMeter],
+//   - Fuel and stack depth are counted in one added global, the [Meter], along the
+//     path that runs. When it runs out, the guest calls [HookMeter],
 //     where the host can check the deadline, give more fuel or end the call.
 //   - Each memory.grow first asks the host, through [HookGrow]. Tables get a maximum.
+//   - Bulk operations on memory run in chunks, with a visit to the host between them.
 //   - Added exports save and restore the mutable globals for a snapshot. A change
 //     that no snapshot holds, as to a table, marks the Meter as tainted.
 //   - The start function becomes an export and the active data segments are taken
 //     out, so instantiating runs no guest code and copies no data.
 //
-// Each function is first planned as a list of edits (plan.go, dispatch.go), and
-// then copied with those applied (instrument.go).
+// A function from Go's compiler is first made faster (optimise.go, dispatch.go,
+// addresses.go). Then each function is copied with its metering (instrument.go).
 //
 // A Program is kept in the compile cache. Raise [Version] with any change to what
 // Parse accepts or Rewrite writes.
@@ -100,10 +101,11 @@ var valueTypes = []struct {
 	{typeV128, 'v', "v128"}, {typeFuncRef, 'r', "funcref"}, {typeExternRef, 'x', "externref"},
 }
 
-func letterOf(code byte) string {
-	const codes, letters = "\x7f\x7e\x7d\x7c\x7b\x70\x6f", "iIfFvrx"
-	return letters[strings.IndexByte(codes, code):][:1]
-}
+const typeCodes, typeLetters = "\x7f\x7e\x7d\x7c\x7b\x70\x6f", "iIfFvrx"
+
+func letterOf(code byte) string { return typeLetters[strings.IndexByte(typeCodes, code):][:1] }
+
+func codeOf(letter byte) byte { return typeCodes[strings.IndexByte(typeLetters, letter)] }
 
 func typeNames(letters string) (text string) {
 	for i := range len(letters) {
@@ -175,6 +177,7 @@ type Module struct {
 	// computedEntries counts the element entries for which wasmtime compiles
 	// code: all but those of active segments in the plain form that linkers write.
 	computedEntries int
+	estimate        estimate
 }
 
 // table is a table's type. Its max is the one that the rewriter will declare, so
@@ -226,4 +229,7 @@ type body struct {
 	count  uint32 // parameters and locals
 	code   []byte
 	offset int // of code in the file
+	// metrics are those of the code as it was parsed.
+	metrics metrics
+	rebuilt bool // it had a dispatch loop
 }

@@ -11,7 +11,7 @@ import (
 // Version changes whenever Parse or Rewrite would give another result for some
 // binary, so that cached programs are made again. A tighter limit counts, since
 // a cached program is not checked anew.
-const Version = 1
+const Version = 2
 
 // The names under which a rewritten module imports and exports. Function n of
 // either list is named by [Symbol]. None of the original names is left, so

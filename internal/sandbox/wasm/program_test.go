@@ -15,10 +15,10 @@ import (
 // The compile cache finds a program by the original's digest and wasm.Version,
 // and does not check a module again once it is there.
 func TestVersionChangesWithTheOutput(t *testing.T) {
-	const wantInputs = "b0b7deef72a7ea254e6a6971"
+	const wantInputs = "f927956796247964949d4e74"
 	// Add a line for a new Version. Change the last only along with wantInputs.
 	wantOutputs := map[int]string{
-		1: "e0682f63be8afe99c523b3f4",
+		2: "4b6c121dd00da22b87cd06e5",
 	}
 	var binaries [][]byte
 	for seed := range uint64(60) {

@@ -15,8 +15,10 @@ type rewriter struct {
 	added     []addedFunction
 	exports   []uint32
 
-	meter        uint32 // the global
-	refuel, grow uint32 // the added functions that call the hooks
+	meter        uint32            // the global
+	refuel, grow uint32            // the added functions that call the hooks
+	fill, copy   uint32            // those that stand for the bulk instructions
+	initFrom     map[uint32]uint32 // the same, by data segment
 	// references are the functions that ref.func names in code. wazero allocates
 	// on each ref.func and never frees, so each is read from a global instead.
 	references      []uint32
@@ -35,7 +37,7 @@ type addedFunction struct {
 func (m *Module) Rewrite() *Program {
 	r := &rewriter{
 		Module: m, allTypes: slices.Clone(m.types), typeIndex: map[Signature]uint32{},
-		meter: uint32(len(m.globals)), referenceGlobal: map[uint32]uint32{},
+		meter: uint32(len(m.globals)), referenceGlobal: map[uint32]uint32{}, initFrom: map[uint32]uint32{},
 	}
 	p := &Program{Interface: m.Interface, Start: -1, Functions: uint32(len(m.functions)), Names: m.names}
 	for _, function := range m.exported {
@@ -45,6 +47,7 @@ func (m *Module) Rewrite() *Program {
 		p.Start = r.export(r.newIndex(*m.start))
 	}
 	r.addHookCallers()
+	r.addBulkFunctions()
 	p.Globals = r.addGlobalGroups()
 	p.Binary = r.encode(p.ImportSignatures())
 	p.Overhead = r.overhead()
@@ -77,9 +80,15 @@ func (r *rewriter) typeOf(signature Signature) uint32 {
 	return index
 }
 
-func (r *rewriter) add(signature Signature, code writer) (function uint32) {
-	code.raw(opEnd)
-	r.added = append(r.added, addedFunction{r.typeOf(signature), append([]byte{0}, code.data...)})
+func (r *rewriter) add(signature Signature, code writer, localTypes ...byte) (function uint32) {
+	var body writer
+	body.length(len(localTypes))
+	for _, t := range localTypes {
+		body.raw(1, t)
+	}
+	body.raw(code.data...)
+	body.raw(opEnd)
+	r.added = append(r.added, addedFunction{r.typeOf(signature), body.data})
 	return uint32(len(r.functions) + hookCount + len(r.added) - 1)
 }
 
@@ -114,10 +123,11 @@ func (r *rewriter) overhead() int64 {
 func (r *rewriter) encode(imports []Signature) []byte {
 	// Code and imports come first, since they add types and globals.
 	var code, importSection writer
-	var in instrumenter
+	in := instrumenter{meterWriter: meterWriter{module: r}}
+	o := optimiser{Module: r.Module, estimate: r.estimate, measurer: newMeasurer(r.Module)}
 	code.section(sectionCode, len(r.bodies)+len(r.added), func(w *writer, i int) {
 		if i < len(r.bodies) {
-			w.sized(in.instrument(r, i))
+			in.instrument(w, o.optimise(i), r.signature(uint32(len(r.Imports)+i)))
 		} else {
 			w.sized(r.added[i-len(r.bodies)].code)
 		}

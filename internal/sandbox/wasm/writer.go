@@ -31,6 +31,17 @@ func (w *writer) indexed(op byte, index uint32) {
 	w.u32(index)
 }
 
+// access writes a load or a store that promises no alignment.
+func (w *writer) access(op byte, offset uint32) {
+	w.raw(op, 0)
+	w.u32(offset)
+}
+
+func (w *writer) i32Const(value int32) {
+	w.raw(opI32Const)
+	w.signed(int64(value))
+}
+
 func (w *writer) i64Const(value int64) {
 	w.raw(opI64Const)
 	w.signed(value)
@@ -39,11 +50,7 @@ func (w *writer) i64Const(value int64) {
 func (w *writer) valueTypes(letters string) {
 	w.length(len(letters))
 	for i := range len(letters) {
-		for _, t := range valueTypes {
-			if t.letter == letters[i] {
-				w.raw(t.code)
-			}
-		}
+		w.raw(codeOf(letters[i]))
 	}
 }
 

@@ -61,6 +61,14 @@ func Shapes() []Shape {
 				return Cat(End, LocalGet, 1+i%20, I32Load, 2, 0, LocalTee, 1+(i+7)%20, If, Void, I32Const, S(int64(i*7%n)), LocalSet, 0, Br, U(n-i), End)
 			}), End).Bytes()
 		}},
+		{"dispatch with overlapping loops", func(n int) []byte {
+			table := Cat(get, BrTable, U(n-1), Each(n, U))
+			return costly(20, Loop, Void, Repeat(n, Block, Void), table, Each(n, func(i int) []byte {
+				return Cat(End, LocalGet, 1+i%20, I32Load, 2, 0, LocalTee, 1+(i+7)%20, If, Void, I32Const, S(int64(i*7%n)), LocalSet, 0, Br, U(n-i), End)
+			}), End).Bytes()
+		}},
+		{"returns", chain(get, I32Load, 2, 0, If, Void, Return, End)},
+		{"branches to an outer loop", func(n int) []byte { return costly(0, nest(2, Repeat(n, get, I32Load, 2, 0, BrIf, 1))).Bytes() }},
 		{"locals across ifs", func(n int) []byte { return costly(n, fill(n), Repeat(n, diamond), use(n)).Bytes() }},
 		{"locals across loops", func(n int) []byte { return costly(n, fill(n), Repeat(n, loop), use(n)).Bytes() }},
 		{"locals that meet", func(n int) []byte {
@@ -181,6 +189,7 @@ func elements(tableSize, n int, segment []byte) []byte {
 
 func withGlobals(m *Module, n int) *Module {
 	m.Globals = slices.Repeat([][]byte{{I32, 1, I32Const, 0, End}}, n)
+	m.Add(Type{}, "", Each(n, func(i int) []byte { return Cat(I32Const, 1, GlobalSet, U(i)) }))
 	return m
 }
 

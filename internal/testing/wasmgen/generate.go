@@ -14,6 +14,8 @@ const (
 	// GlobalsExport takes nothing and returns each mutable global that is not a
 	// reference as an i64, or as two for a v128.
 	GlobalsExport = "globals"
+	// ResetExport takes nothing, and sets each mutable global to a constant.
+	ResetExport = "reset"
 	// ReferencesExport is () -> i64, a digest of the tables and reference globals.
 	ReferencesExport = "references"
 )
@@ -161,14 +163,16 @@ func (g *generator) bytes(n int) []byte {
 
 func (g *generator) exportState() {
 	var words int
-	var code []byte
+	var code, sets []byte
 	for i := range len(g.globals) {
 		if g.mutable[i] {
+			sets = Cat(sets, g.constant(g.globals[i]), GlobalSet, U(i))
 			for _, convert := range toWords[g.globals[i]] {
 				code, words = Cat(code, GlobalGet, U(i), convert), words+1
 			}
 		}
 	}
+	g.Export(ResetExport, g.Add(Type{}, "", sets))
 	g.Export(GlobalsExport, g.Add(Type{Results: strings.Repeat("I", words)}, "", code))
 	g.Export(ReferencesExport, g.define(Type{Results: "I"}, func(f *function) {
 		for _, table := range []int{funcTable, externTable} {

@@ -1,5 +1,7 @@
 package wasmgen
 
+import "slices"
+
 func (f *function) body() {
 	if !f.leaf {
 		f.step()
@@ -115,8 +117,13 @@ func (f *function) structure(results string) {
 }
 
 func (f *function) anyLabel() (label int, types string) {
-	label = f.IntN(len(f.labels))
-	return label, f.labels[len(f.labels)-1-label]
+	n := f.IntN(len(f.labels))
+	for _, barred := range slices.Backward(f.barred) {
+		if n >= barred[0] && n < barred[1] {
+			n = barred[0] - 1
+		}
+	}
+	return len(f.labels) - 1 - n, f.labels[n]
 }
 
 // leave writes an instruction after which control does not go on.

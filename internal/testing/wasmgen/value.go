@@ -15,6 +15,7 @@ type function struct {
 	locals  string // parameters first
 	common  int    // the locals that any code may set; a spare one of each type follows
 	labels  []string
+	barred  [][2]int // ranges of labels that a branch must not pick
 	code    []byte
 	room    int  // for more instructions that hold others
 	leaf    bool // it may call nothing
