@@ -2,7 +2,7 @@
 // cross the sandbox boundary, the manifest, and the error codes.
 //
 // Every message is JSON in UTF-8, and both sides ignore fields that they do not
-// know. docs/abi.md is the specification.
+// know. docs/reference/abi.md is the specification.
 package abi
 
 import "encoding/json"

@@ -6,8 +6,8 @@
 //
 //   - A [Reader] stores patterns. [Load] and [Read] turn a catalog file into one
 //     in memory, an [Index]. An embedder with a store of its own implements Reader.
-//   - [Functions] turns a Reader into the host functions catalog.search,
-//     catalog.get and catalog.services, narrowed to a [Scope].
+//   - [Functions] turns a Reader into the host functions catalog.*, narrowed
+//     to a [Scope].
 //   - The built-in tool "catalog", a guest like any other, calls those functions.
 //
 // Most programs only pass a Reader to the registry as Options.Catalog, which
@@ -32,6 +32,9 @@ const DefaultOrg = "default"
 // filters, orders and cuts every result again. Applying the arguments saves
 // work, but no grant depends on it. What a Reader must get right is the Org and
 // the service of each value that it returns.
+//
+// For what a Query cannot express, such as a tag, a later page or a line to
+// match, Functions asks for every pattern that may count, with a Limit of 0.
 type Reader interface {
 	// Search returns the patterns that match the query.
 	Search(ctx context.Context, query Query) (Page, error)
@@ -58,6 +61,7 @@ type Pattern struct {
 	// RuleName is the rule that picked the lines out.
 	RuleName string
 	// Verdict is "known", "unknown" or "spike". Empty counts as "unknown".
+	// It is a stored label, not a measurement.
 	Verdict string
 	// Tags are free labels, in their stored order.
 	Tags []string

@@ -3,43 +3,104 @@ package catalog
 import (
 	"context"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 )
 
-// Functions returns the host functions catalog.search, catalog.get and
-// catalog.services over the part of r that scope allows. No pattern, count or
-// time from outside the scope reaches a guest, even if r ignores the scope.
+// Functions returns the host functions catalog.search, catalog.match,
+// catalog.get, catalog.services and catalog.list_services over the part of r
+// that scope allows. No pattern, count, time or name from outside the scope
+// reaches a guest, even if r ignores the scope.
 // The scope is copied, so changing it afterwards shows a guest nothing more.
 //
 // An error from r fails the function as unavailable. Its text is kept from the
 // guest, and the caller finds it as the cause.
 func Functions(r Reader, scope Scope) capability.Set {
 	scope.Services = slices.Clone(scope.Services)
-	v := &view{reader: r, scope: scope, visible: newScopeFilter(scope)}
+	v := newView(r, scope)
+	serve := func(method func(*view, context.Context, *capability.Call, []byte) ([]byte, error)) capability.Func {
+		return func(ctx context.Context, call *capability.Call, request []byte) ([]byte, error) {
+			return method(v.current(), ctx, call, request)
+		}
+	}
 	return capability.Set{
-		"catalog.search":   v.serveSearch,
-		"catalog.get":      v.serveGet,
-		"catalog.services": v.serveServices,
+		"catalog.search":        serve((*view).serveSearch),
+		"catalog.match":         serve((*view).serveMatch),
+		"catalog.get":           serve((*view).serveGet),
+		"catalog.services":      serve((*view).serveServices),
+		"catalog.list_services": serve((*view).serveList),
 	}
 }
 
+const usualPatternSize = 384
+
 func (v *view) serveSearch(ctx context.Context, call *capability.Call, request []byte) ([]byte, error) {
-	query, err := parseSearch(request, time.Now())
+	r, err := parseSearch(request, time.Now())
 	if err != nil {
 		return nil, err
 	}
-	patterns, total, err := v.search(ctx, call, query)
+	found, err := v.search(ctx, call, r.Query, r.Extras)
 	if err != nil {
 		return nil, readerFailure(ctx, err)
 	}
-	const usualPatternSize = 384
-	reply := append(make([]byte, 0, 64+len(patterns)*usualPatternSize), `{"total_matched":`...)
-	reply = append(strconv.AppendInt(reply, int64(total), 10), `,"patterns":`...)
-	return finishWithList(call, reply, patterns, appendPattern, "ask for a lower limit")
+	// The list comes last, so that a guest can pass it on without reading it.
+	reply := appendNumber(make([]byte, 0, 256+len(found.patterns)*usualPatternSize), `{"total_matched":`, found.total)
+	if r.After != nil {
+		reply = appendNumber(reply, `,"count":`, len(found.patterns))
+	}
+	if found.more {
+		reply = appendUnlessEmpty(reply, `,"next_cursor":`, r.cursorAfter(&found.patterns[len(found.patterns)-1]))
+	}
+	if found.total == 0 && r.wantsHint {
+		reply = appendUnlessEmpty(reply, `,"hint":`, v.hint(ctx, call, r))
+	}
+	return finishWithList(call, append(v.appendAge(reply), `,"patterns":`...), found.patterns, appendPattern, "ask for a lower limit")
+}
+
+func (v *view) serveMatch(ctx context.Context, call *capability.Call, request []byte) ([]byte, error) {
+	r, err := parseMatch(request)
+	if err != nil {
+		return nil, err
+	}
+	patterns, err := v.match(ctx, call, r.line, r.service, r.limit)
+	if err != nil {
+		return nil, readerFailure(ctx, err)
+	}
+	reply := appendNumber(make([]byte, 0, 128+len(patterns)*usualPatternSize), `{"count":`, len(patterns))
+	return finishWithList(call, append(v.appendAge(reply), `,"patterns":`...), patterns, appendPattern, "ask for a lower limit")
+}
+
+func (v *view) serveList(ctx context.Context, call *capability.Call, request []byte) ([]byte, error) {
+	r, err := parseList(request)
+	if err != nil {
+		return nil, err
+	}
+	services, err := v.services(ctx, "")
+	if err != nil {
+		return nil, readerFailure(ctx, err)
+	}
+	call.Charge(int64(1+len(services)) * 4 * workPerPattern)
+	services = slices.DeleteFunc(services, func(s Service) bool { return !strings.Contains(Fold(s.Name), r.query) })
+	reply := appendNumber(nil, `{"total_matched":`, len(services))
+	services = slices.DeleteFunc(services, func(s Service) bool { return Fold(s.Name) <= r.after })
+	reply = appendNumber(reply, `,"count":`, min(len(services), r.limit))
+	if len(services) > r.limit {
+		services = services[:r.limit]
+		reply = appendUnlessEmpty(reply, `,"next_cursor":`, encodeCursor(r.arguments(), Fold(services[r.limit-1].Name)))
+	}
+	return finishWithList(call, append(v.appendAge(reply), `,"services":`...), services, appendService, "ask for a lower limit")
+}
+
+// appendAge adds to an open object how old a database's copy in memory is.
+func (v *view) appendAge(reply []byte) []byte {
+	if v.asOf.IsZero() {
+		return reply
+	}
+	reply = appendTime(append(reply, `,"as_of":`...), v.asOf.Truncate(time.Second))
+	return appendNumber(reply, `,"age_seconds":`, int(time.Since(v.asOf)/time.Second))
 }
 
 func (v *view) serveGet(ctx context.Context, call *capability.Call, request []byte) ([]byte, error) {
@@ -57,9 +118,9 @@ func (v *view) serveGet(ctx context.Context, call *capability.Call, request []by
 		return nil, readerFailure(ctx, err)
 	}
 	if pattern == nil {
-		return []byte(`{"found":false}`), nil
+		return append(v.appendAge([]byte(`{"found":false`)), '}'), nil
 	}
-	return append(appendPattern([]byte(`{"found":true,"pattern":`), pattern), '}'), nil
+	return append(v.appendAge(appendPattern([]byte(`{"found":true,"pattern":`), pattern)), '}'), nil
 }
 
 func (v *view) serveServices(ctx context.Context, call *capability.Call, request []byte) ([]byte, error) {
@@ -72,7 +133,11 @@ func (v *view) serveServices(ctx context.Context, call *capability.Call, request
 		return nil, readerFailure(ctx, err)
 	}
 	call.Charge(int64(1+len(services)) * 4 * workPerPattern)
-	return finishWithList(call, []byte(`{"services":`), services, appendService, "ask for one service by name")
+	reply, err := finishWithList(call, []byte(`{"services":`), services, appendService, "ask for one service by name")
+	if err != nil {
+		return nil, err
+	}
+	return append(v.appendAge(reply[:len(reply)-len("}")]), '}'), nil
 }
 
 // finishWithList ends a reply with a list, and stops as soon as it is too large.

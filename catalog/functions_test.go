@@ -21,7 +21,7 @@ var everything catalog.Scope
 
 func TestOnlyReadsExist(t *testing.T) {
 	names := slices.Sorted(maps.Keys(catalog.Functions(load(t, "[]"), everything)))
-	equal(t, strings.Join(names, " "), "catalog.get catalog.search catalog.services")
+	equal(t, strings.Join(names, " "), "catalog.get catalog.list_services catalog.match catalog.search catalog.services")
 }
 
 func TestRepliesHoldStoredValues(t *testing.T) {
@@ -66,6 +66,7 @@ func TestScopeHidesTheRestWhoeverReads(t *testing.T) {
 			for _, line := range []string{
 				`search {}`, `search {"limit":1}`, `search {"service":"auth"}`, `get {"id":"shared"}`, `get {"id":"theirs"}`,
 				`get {"id":"nameless"}`, `services {}`, `services {"name":"orders"}`, `services {"name":"auth"}`,
+				`list_services {"limit":1}`, `list_services {"query":"au"}`,
 			} {
 				function, request, _ := strings.Cut(line, " ")
 				scope := catalog.Scope{Org: "acme", Services: []string{"ORDERS"}}
@@ -107,21 +108,26 @@ func TestSince(t *testing.T) {
 func TestBadRequestsAreNamed(t *testing.T) {
 	functions := catalog.Functions(load(t, "[]"), everything)
 	for line, want := range map[string]string{
-		`search {"servce":"x"}`:                                 `unknown argument "servce"; allowed: query, service,`,
-		`search {"org":null}`:                                   `unknown argument "org"`,
-		`search {"verdict":"bogus"}`:                            `verdict: "bogus" is not one of ["known" "unknown" "spike"]`,
-		`search {"order_by":"name"}`:                            `order_by: "name" is not one of`,
-		`search {"limit":"many"}`:                               `limit: expected a number, found a string`,
-		`search {"limit":2.5}`:                                  `limit: 2.5 is not a whole number`,
-		`search {"query":["a"]}`:                                `query: expected a string, found a list`,
-		`search {"since":"?"}`:                                  `since: "?" is neither`,
-		`search {"since":"-1h"}`:                                `since: "-1h"`,
-		`search {"since":"1mo"}`:                                `since: "1mo"`,
-		`search {"since":"2026-01-01T00:00:00"}`:                `since: "2026`,
-		`search {"limit":1,"limit":2}`:                          `duplicate key "limit"`,
-		`get {}`:                                                `id is required`,
-		`get {"pattern_id":"a"}`:                                `unknown argument "pattern_id"; allowed: id`,
-		`services {"name":true}`:                                `name: expected a string, found true`,
+		`search {"servce":"x"}`:                               `unknown argument "servce"; allowed: query, service,`,
+		`search {"org":null}`:                                 `unknown argument "org"`,
+		`search {"verdict":"bogus"}`:                          `verdict: "bogus" is not one of ["known" "unknown" "spike"]`,
+		`search {"order_by":"name"}`:                          `order_by: "name" is not one of`,
+		`search {"limit":"many"}`:                             `limit: expected a number, found a string`,
+		`search {"limit":2.5}`:                                `limit: 2.5 is not a whole number`,
+		`search {"query":["a"]}`:                              `query: expected a string, found a list`,
+		`search {"since":"?"}`:                                `since: "?" is neither`,
+		`search {"since":"-1h"}`:                              `since: "-1h"`,
+		`search {"since":"1mo"}`:                              `since: "1mo"`,
+		`search {"since":"2026-01-01T00:00:00"}`:              `since: "2026`,
+		`search {"limit":1,"limit":2}`:                        `duplicate key "limit"`,
+		`search {"until":"soon"}`:                             `until: "soon" is neither`,
+		`search {"first_seen_since":"?"}`:                     `first_seen_since: "?" is neither`,
+		`search {"hint":1}`:                                   `hint: expected true or false`,
+		`match {}`:                                            `line is required`,
+		`match {"line":"` + strings.Repeat("x", 65537) + `"}`: `line: 65537 bytes is over the limit of 64 KiB; pass one log line`,
+		`get {}`:                 `id is required`,
+		`get {"pattern_id":"a"}`: `unknown argument "pattern_id"; allowed: id`,
+		`services {"name":true}`: `name: expected a string, found true`,
 		`search {"query":"` + strings.Repeat("x", 65537) + `"}`: `query: 65537 bytes is over the limit of 64 KiB`,
 	} {
 		function, request, _ := strings.Cut(line, " ")

@@ -8,14 +8,19 @@ import (
 	"sort"
 	"strings"
 	"sync"
+
+	"github.com/wasmtool/wasmtool/internal/catalogquery"
 )
 
-// Index is a catalog in memory, made by [Load] or [Read]. It never changes, and is
-// safe for concurrent use.
+// Index is a catalog in memory, made by [Load], [Read] or [NewIndex]. It never
+// changes, and is safe for concurrent use.
 type Index struct {
 	store  *store
 	orders orders
 	text   *textIndex
+	lines  matchIndex
+	// byTag is built when a search first names a tag.
+	byTag func() map[string][]uint32
 
 	byOrg, byService, byVerdict, byRule facet
 
@@ -39,7 +44,7 @@ func (x *Index) Len() int { return x.store.size }
 func (x *Index) Search(ctx context.Context, query Query) (Page, error) {
 	s := x.beginSearch(ctx)
 	defer s.end()
-	patterns, total, err := s.run(query)
+	patterns, total, err := s.run(query, catalogquery.Extras{})
 	if err != nil {
 		return Page{}, err
 	}
@@ -85,7 +90,7 @@ func (x *Index) Services(ctx context.Context, scope Scope, name string) ([]Servi
 
 func newIndex(ctx context.Context, s *store, listed []Service) (*Index, error) {
 	s.seal()
-	x := &Index{store: s}
+	x := &Index{store: s, lines: matchIndex{ready: make(chan struct{})}, byTag: sync.OnceValue(s.indexTags)}
 	var building sync.WaitGroup
 	var textErr error
 	building.Go(func() { x.text, textErr = buildTextIndex(ctx, s) })
@@ -161,6 +166,16 @@ func tallyServices(s *store, patterns bitmap) []Service {
 		services[place].FirstSeen = earliest(services[place].FirstSeen, r.firstSeen())
 	}
 	return services
+}
+
+func (s *store) indexTags() map[string][]uint32 {
+	tagged := map[string][]uint32{}
+	for n := range uint32(s.size) {
+		for _, tag := range s.tags(n) {
+			tagged[tag] = append(tagged[tag], n)
+		}
+	}
+	return tagged
 }
 
 // facet finds the patterns that have one value of a label.

@@ -1,21 +1,25 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/wasmtool/wasmtool/capability"
+	"github.com/wasmtool/wasmtool/internal/catalogquery"
 )
 
 var errShortPage = errors.New("catalog: asked for every match, the Reader returned fewer than its Totals count")
 
 // searchReader returns exactly min(total, q.Limit) patterns, which guests rely
-// on. If the Reader's page may lack some, it asks again for every match.
+// on, or all for a Limit of 0. If the Reader's page may lack some, it asks again
+// for every match.
 func (v *view) searchReader(ctx context.Context, call *capability.Call, q Query) (patterns []Pattern, total int, err error) {
-	wanted := q.Limit
-	for _, q.Limit = range []int{wanted, 0} {
+	wanted := cmp.Or(q.Limit, math.MaxInt)
+	for _, q.Limit = range slices.Compact([]int{q.Limit, 0}) {
 		page, err := v.reader.Search(ctx, q)
 		if err != nil {
 			return nil, 0, err
@@ -42,6 +46,32 @@ func (v *view) searchReader(ctx context.Context, call *capability.Call, q Query)
 		}
 	}
 	return nil, 0, errShortPage
+}
+
+// searchAll asks the Reader for every match of q, and applies the extras itself.
+func (v *view) searchAll(ctx context.Context, call *capability.Call, q Query, extras catalogquery.Extras) (patterns []Pattern, total int, err error) {
+	q.Limit = 0
+	patterns, _, err = v.searchReader(ctx, call, q)
+	patterns = slices.DeleteFunc(patterns, func(p Pattern) bool {
+		return extras.Until != nil && !p.LastSeen.Before(*extras.Until) ||
+			!extras.FirstSeenSince.IsZero() && p.FirstSeen.Before(extras.FirstSeenSince) ||
+			extras.Tag != "" && !slices.Contains(p.Tags, extras.Tag)
+	})
+	total = len(patterns)
+	if extras.After != nil {
+		patterns = slices.DeleteFunc(patterns, func(p Pattern) bool { return !q.Order.follows(p, extras.After) })
+	}
+	return patterns, total, err
+}
+
+// selectRows leaves the conditions to the database, but checks the scope again.
+func (v *view) selectRows(ctx context.Context, call *capability.Call, q Query, extras catalogquery.Extras) (patterns []Pattern, total int, err error) {
+	page, err := v.database.Select(ctx, q, extras)
+	patterns = slices.DeleteFunc(page.Patterns, func(p Pattern) bool { return !v.visible.allows(p.Org, p.Service) })
+	slices.SortFunc(patterns, q.Order.compare)
+	call.Charge(int64(len(patterns)) * workPerPattern)
+	total, _ = v.sum(page.Totals, q.Service)
+	return patterns, total, err
 }
 
 // distinct returns a copy with each pattern once.

@@ -38,6 +38,10 @@ func appendService(dst []byte, s *Service) []byte {
 	return append(dst, '}')
 }
 
+func appendNumber(dst []byte, key string, n int) []byte {
+	return strconv.AppendInt(append(dst, key...), int64(n), 10)
+}
+
 func appendUnlessEmpty(dst []byte, key, value string) []byte {
 	if value == "" {
 		return dst

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/wasmtool/wasmtool/internal/catalogquery"
 )
 
 // The work of each step of a search, roughly in machine instructions.
@@ -47,14 +49,15 @@ func (s *search) end() {
 
 func (s *search) charge(work int) { s.work += int64(work) }
 
-// run leaves all matches in s.matches, and returns their number and the first page.
-func (s *search) run(q Query) (page []Pattern, total int, err error) {
+// run leaves all matches in s.matches, and returns their number and one page.
+func (s *search) run(q Query, extras catalogquery.Extras) (page []Pattern, total int, err error) {
 	if err := s.ctx.Err(); err != nil || s.index.store.size == 0 {
 		return nil, 0, err
 	}
 	s.keepLabels(q)
-	if !q.Since.IsZero() {
-		s.keepSince(q.Since)
+	s.keepTimes(q.Since, extras)
+	if extras.Tag != "" {
+		s.keepMembers(s.index.byTag()[extras.Tag])
 	}
 	if q.Text != "" {
 		if err := s.keepText(appendFolded(nil, q.Text)); err != nil {
@@ -66,9 +69,9 @@ func (s *search) run(q Query) (page []Pattern, total int, err error) {
 	if q.Limit > 0 {
 		limit = min(q.Limit, total)
 	}
-	page = make([]Pattern, limit)
-	for i, n := range s.first(q.Order, limit, total) {
-		page[i] = s.index.store.pattern(n)
+	page = make([]Pattern, 0, limit)
+	for _, n := range s.first(q.Order, extras.After, limit, total) {
+		page = append(page, s.index.store.pattern(n))
 	}
 	s.charge(len(s.matches)*workPerWord + limit*workPerPattern)
 	return page, total, s.ctx.Err()
@@ -110,28 +113,50 @@ func (s *search) keepAny(f *facet, values ...string) {
 	s.keepOther()
 }
 
-func (s *search) keepSince(since time.Time) {
-	newest := s.index.orders.byLastSeen
-	recent := sort.Search(len(newest), func(i int) bool {
-		return s.index.store.record(newest[i]).lastSeen().Before(since)
-	})
-	s.charge(min(recent, len(newest)-recent) * workPerMember)
-	if recent > len(newest)/2 {
-		for _, n := range newest[recent:] {
-			s.matches.remove(n)
-		}
-		return
-	}
+func (s *search) keepMembers(patterns []uint32) {
 	clear(s.other)
-	for _, n := range newest[:recent] {
+	for _, n := range patterns {
 		s.other.add(n)
 	}
+	s.charge(len(patterns) * workPerMember)
 	s.keepOther()
 }
 
-// first returns the first limit of the total matches. It sorts a few; among
-// many, a walk along the whole order meets enough of them sooner.
-func (s *search) first(order Order, limit, total int) []uint32 {
+func (s *search) keepTimes(since time.Time, extras catalogquery.Extras) {
+	// split cuts an order, newest first, where its times fall before t.
+	split := func(order []uint32, seen func(*record) time.Time, t time.Time) (recent, older []uint32) {
+		at := sort.Search(len(order), func(i int) bool { return seen(s.index.store.record(order[i])).Before(t) })
+		return order[:at], order[at:]
+	}
+	o := &s.index.orders
+	if !since.IsZero() {
+		s.keepPart(split(o.byLastSeen, (*record).lastSeen, since))
+	}
+	if extras.Until != nil {
+		recent, older := split(o.byLastSeen, (*record).lastSeen, *extras.Until)
+		s.keepPart(older, recent)
+	}
+	if !extras.FirstSeenSince.IsZero() {
+		s.keepPart(split(o.byFirstSeen, (*record).firstSeen, extras.FirstSeenSince))
+	}
+}
+
+// keepPart takes all patterns in two lists, and walks only the shorter.
+func (s *search) keepPart(kept, dropped []uint32) {
+	if len(kept) <= len(dropped) {
+		s.keepMembers(kept)
+		return
+	}
+	for _, n := range dropped {
+		s.matches.remove(n)
+	}
+	s.charge(len(dropped) * workPerMember)
+}
+
+// first returns up to limit of the total matches, from behind a position if there
+// is one. It sorts a few; among many, a walk along the whole order meets enough
+// of them sooner.
+func (s *search) first(order Order, after *catalogquery.Position, limit, total int) []uint32 {
 	if limit == 0 {
 		return nil
 	}
@@ -139,7 +164,13 @@ func (s *search) first(order Order, limit, total int) []uint32 {
 	const sortWork = 4 * workPerPattern
 	if int64(total)*sortWork < int64(len(sequence)/total)*int64(limit)*workPerMember {
 		s.charge(total * sortWork)
-		return s.sorted(key)[:limit]
+		sequence = s.sorted(key)
+	}
+	if after != nil {
+		sequence = sequence[sort.Search(len(sequence), func(i int) bool {
+			s.charge(workPerPattern)
+			return order.follows(s.index.store.pattern(sequence[i]), after)
+		}):]
 	}
 	page := make([]uint32, 0, limit)
 	for i, n := range sequence {

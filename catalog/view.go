@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/capability"
+	"github.com/wasmtool/wasmtool/internal/catalogquery"
 )
 
 // scopeFilter is a Scope made ready for many questions.
@@ -38,18 +39,44 @@ type view struct {
 	reader  Reader
 	scope   Scope
 	visible scopeFilter
+
+	// At most one of these is set, to the reader in its own type.
+	index    *Index
+	database database
+	// asOf is when the index was read from a database, or else zero.
+	asOf time.Time
 }
 
-func (v *view) search(ctx context.Context, call *capability.Call, q Query) (patterns []Pattern, total int, err error) {
+// results is one page of a search.
+type results struct {
+	patterns []Pattern
+	total    int  // on all pages
+	more     bool // on later pages
+}
+
+// search returns a page of up to q.Limit patterns, which must be above 0.
+func (v *view) search(ctx context.Context, call *capability.Call, q Query, extras catalogquery.Extras) (found results, err error) {
 	q.Scope = v.scope
-	if index, ok := v.reader.(*Index); ok {
-		s := index.beginSearch(ctx)
-		defer s.end()
-		patterns, total, err = s.run(q)
-		call.Charge(s.work)
-		return patterns, total, err
+	limit := q.Limit
+	if extras.After != nil {
+		q.Limit++ // the total cannot tell whether more follow a later page
 	}
-	return v.searchReader(ctx, call, q)
+	switch {
+	case v.index != nil:
+		s := v.index.beginSearch(ctx)
+		defer s.end()
+		found.patterns, found.total, err = s.run(q, extras)
+		call.Charge(s.work)
+	case extras == catalogquery.Extras{}:
+		found.patterns, found.total, err = v.searchReader(ctx, call, q)
+	case v.database != nil:
+		found.patterns, found.total, err = v.selectRows(ctx, call, q, extras)
+	default:
+		found.patterns, found.total, err = v.searchAll(ctx, call, q, extras)
+	}
+	found.more = len(found.patterns) > limit || extras.After == nil && found.total > limit
+	found.patterns = found.patterns[:min(limit, len(found.patterns))]
+	return found, err
 }
 
 func (o Order) compare(a, b Pattern) int {

@@ -19,6 +19,7 @@ var (
 // are shared and must not be changed.
 func Native() []byte { return native }
 
-// Catalog returns the module with the operations pattern_search, pattern_history
-// and describe_service. The bytes are shared and must not be changed.
+// Catalog returns the module with the operations pattern_search, pattern_match,
+// pattern_history, describe_service and list_services. The bytes are shared and
+// must not be changed.
 func Catalog() []byte { return catalog }

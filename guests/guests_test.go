@@ -103,11 +103,14 @@ func TestNative(t *testing.T) {
 
 func TestCatalog(t *testing.T) {
 	tool, info := loadCatalog(t)
-	checkInfo(t, info, "catalog.get", "catalog.search", "catalog.services")
+	checkInfo(t, info, "catalog.get", "catalog.list_services", "catalog.match", "catalog.search", "catalog.services")
 	for _, test := range []struct{ operation, args, want string }{
 		{"pattern_search", `{"limit":9999}`, `"count":100,"total_matched":150,"truncated":true`},
 		{"pattern_search", `{"query":"CONNECTION 7 "}`, `"patterns":[{"id":"p7",`},
 		{"pattern_search", `{"since":"2027-01-01T00:00:00Z"}`, `"patterns":[]`},
+		{"pattern_search", `{"service":"wbe"}`, `did you mean \"Web\"?`},
+		{"pattern_match", `{"line":"INFO connection 7 from a closed after 1 bytes and 2 requests"}`, `"count":1,"patterns":[{"id":"p7",`},
+		{"list_services", `{}`, `"truncated":false,"services":[{"name":"Web",`},
 		{"pattern_history", `{"pattern_id":"p3"}`, `"verdict":"","tags":[],"count":3,`},
 		{"describe_service", `{"service":"WEB"}`, `"pattern_count":150,"top_patterns":[{"id":"p149",`},
 		{"describe_service", `{"service":"db"}`, `"found":false`},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -67,7 +68,7 @@ func explain(err error) error {
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		if connecting {
-			return explainLogin(refusal.Code)
+			return explainLogin(loginCode(refusal))
 		}
 		// This is about our statement, in which nothing is from the URL.
 		const badSchemaOrPrivilege = "42"
@@ -94,8 +95,35 @@ func explain(err error) error {
 	return &failure{reason: err.Error()} // the pool is closed, or a column has another type
 }
 
+// poolerParameter stands for a refusal that only PgBouncer makes.
+const poolerParameter = "parameter"
+
+// loginCode is the SQLSTATE of a refusal. PgBouncer gives all of its own the code
+// 08P01, so its words are turned into the code that PostgreSQL would have sent.
+func loginCode(refusal *pgconn.PgError) string {
+	if refusal.Code != "08P01" {
+		return refusal.Code
+	}
+	for _, known := range [][2]string{
+		{`^no such database|^database ".*" does not exist`, "3D000"},
+		{`^unsupported (options )?startup parameter`, poolerParameter},
+		{`^\S+ authentication failed|^no such user|^login rejected|^no pg_hba.conf entry|^role ".*" (does not exist|is not permitted)`, "28P01"},
+		{`^permission denied for database`, "42501"},
+		{`^no more connections allowed`, "53300"},
+	} {
+		if regexp.MustCompile(known[0]).MatchString(refusal.Message) {
+			return known[1]
+		}
+	}
+	return refusal.Code
+}
+
 func explainLogin(code string) error {
 	switch code {
+	case poolerParameter:
+		return &failure{"PgBouncer refused a parameter of the URL, such as search_path or options; remove it, and set it with ALTER ROLE instead", true}
+	case "08P01":
+		return &failure{reason: "the server refused the connection with SQLSTATE 08P01; PgBouncer does so when it cannot reach PostgreSQL, and its log says why"}
 	case "28000", "28P01":
 		return &failure{"the server refused the login; check the user, the password and pg_hba.conf", true}
 	case "3D000":

@@ -12,6 +12,8 @@ import (
 	"errors"
 	"io"
 	"math"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -28,7 +30,18 @@ const (
 
 // Catalog is a [catalog.Reader] over a pool of connections. It is safe for
 // concurrent use.
-type Catalog struct{ pool *pgxpool.Pool }
+type Catalog struct {
+	pool *pgxpool.Pool
+
+	// copy is nil unless the URL has refresh and the tables have been read once.
+	copy atomic.Pointer[memoryCopy]
+	// stopRefreshing returns once no refresh is under way.
+	stopRefreshing func()
+
+	mu       sync.Mutex
+	outage   error // why the last read failed, or nil
+	onOutage func(error)
+}
 
 var (
 	_ catalog.Reader = (*Catalog)(nil)
@@ -41,6 +54,10 @@ var (
 // It fails for what waiting cannot mend: a malformed URL, a refused login, a
 // missing database, table or privilege. A server that cannot be reached is no
 // error: reads fail until it is back.
+//
+// With a parameter such as refresh=30s, Open reads the whole catalog into memory,
+// and reads it again at that interval until Close. Answers then come from the
+// last good copy, through an outage too.
 func Open(ctx context.Context, url string) (*Catalog, error) {
 	config, err := parseURL(url)
 	if err != nil {
@@ -52,37 +69,52 @@ func Open(ctx context.Context, url string) (*Catalog, error) {
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
 	conn.DefaultQueryExecMode = pgx.QueryExecModeExec // binds parameters, and leaves nothing in the session
 	conn.RuntimeParams["client_encoding"] = "UTF8"
-	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "wasmtool")
+	own := clientSettings(conn.RuntimeParams)
+	interval, err := own.refreshInterval()
+	if err = cmp.Or(err, own.applyLibpq(&conn.Config)); err != nil {
+		return nil, err
+	}
 	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
 	if err != nil {
 		return nil, explain(err)
 	}
-	c := &Catalog{pool}
-	if err := c.probe(ctx); err != nil {
+	c := &Catalog{pool: pool, stopRefreshing: func() {}}
+	err = c.probe(ctx)
+	if err == nil && interval > 0 {
+		err = c.refresh(ctx)
+	}
+	if f, ok := errors.AsType[*failure](err); ok && f.lasting || ctx.Err() != nil {
 		_ = c.Close() // never fails
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	if interval > 0 {
+		background, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		var refreshing sync.WaitGroup
+		refreshing.Go(func() { c.keepRefreshing(background, interval) })
+		c.stopRefreshing = func() {
+			cancel()
+			refreshing.Wait()
+		}
 	}
 	return c, nil
 }
 
-// probe tries each statement on a scope that holds nothing, and returns an error
-// that is here to stay.
+// probe tries each statement on a scope that holds nothing.
 func (c *Catalog) probe(ctx context.Context) error {
 	brief, cancel := context.WithTimeout(ctx, silenceLimit)
 	defer cancel()
-	nothing := catalog.Scope{Services: []string{}}
-	_, err := c.Search(brief, catalog.Query{Scope: nothing})
+	s, nothing := &statement{}, catalog.Query{Scope: catalog.Scope{Services: []string{}}}
+	_, err := c.page(brief, s, s.matching(nothing), nothing, nil)
 	if err == nil {
-		_, err = c.Services(brief, nothing, "")
+		_, err = c.services(brief, nothing.Scope, "")
 	}
-	if f, ok := errors.AsType[*failure](err); ok && f.lasting {
-		return err
-	}
-	return ctx.Err()
+	return err
 }
 
 // Close ends the connections. Reads in flight finish, and later ones fail.
 func (c *Catalog) Close() error {
+	c.stopRefreshing()
+	c.copy.Store(nil)
 	closed := make(chan struct{})
 	go func() {
 		c.pool.Close()

@@ -3,30 +3,74 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/catalogquery"
 )
 
 // Search implements [catalog.Reader].
 func (c *Catalog) Search(ctx context.Context, query catalog.Query) (catalog.Page, error) {
+	if last := c.copy.Load(); last != nil {
+		return last.index.Search(ctx, query)
+	}
 	s := &statement{}
-	return c.page(ctx, s, s.matching(query), query)
+	page, err := c.page(ctx, s, s.matching(query), query, nil)
+	return page, c.report(ctx, err)
 }
 
 // Get implements [catalog.Reader].
 func (c *Catalog) Get(ctx context.Context, scope catalog.Scope, id string) ([]catalog.Pattern, error) {
+	if last := c.copy.Load(); last != nil {
+		return last.index.Get(ctx, scope, id)
+	}
 	s, query := &statement{}, catalog.Query{Scope: scope}
-	page, err := c.page(ctx, s, s.matching(query)+" AND "+s.oneOf("p.id", id), query)
-	return page.Patterns, err
+	page, err := c.page(ctx, s, s.matching(query)+" AND "+s.oneOf("p.id", id), query, nil)
+	return page.Patterns, c.report(ctx, err)
 }
+
+// What belongs to the row p of vs_patterns: its rows l of vs_logs, and its tags.
+const (
+	ofLogs  = " FROM vs_logs l WHERE (l.org_id, l.pattern_id) = (p.org_id, p.id)"
+	tagsSQL = "jsonb_array_elements_text(CASE jsonb_typeof(p.tags) WHEN 'array' THEN p.tags END) tag"
+)
+
+// bindRoundedUp binds a time for < or >=. Stored times are whole microseconds, so
+// rounding up loses no match and adds none.
+func (s *statement) bindRoundedUp(t time.Time) string {
+	return s.bind(t.Add(time.Microsecond-1).Truncate(time.Microsecond).UTC(), "timestamptz")
+}
+
+// after is the condition that a row of matches comes after a position.
+func (s *statement) after(order catalog.Order, at *catalogquery.Position) string {
+	if at == nil {
+		return "true"
+	}
+	var rank string
+	if order == catalog.FirstSeenDesc || order == catalog.LastSeenDesc {
+		if rank = s.bindRoundedUp(at.Time); at.Time.Nanosecond()%1000 != 0 {
+			return "rank < " + rank // a position from a file, with which no row can tie
+		}
+	} else {
+		rank = s.bind(at.Count, "bigint")
+	}
+	text := func(value string) string { // the server would refuse what no column can hold
+		value, _, _ = strings.Cut(strings.ToValidUTF8(value, ""), "\x00")
+		return s.bind(value, "text")
+	}
+	return "rank < " + rank + " OR rank = " + rank + " AND (" + identitySQL + ") > (" + text(at.ID) + ", " + text(at.Org) + ")"
+}
+
+// identitySQL breaks ties as catalog.Order does.
+const identitySQL = `id COLLATE "C", coalesce(nullif(org_id, ''), 'default') COLLATE "C"`
 
 // matching is the condition that the row p of vs_patterns meets a query.
 func (s *statement) matching(q catalog.Query) string {
 	const (
-		logOfP = "SELECT FROM vs_logs l WHERE (l.org_id, l.pattern_id) = (p.org_id, p.id)"
+		logOfP = "SELECT" + ofLogs
 		// spaces are what strings.TrimSpace removes.
 		spaces = "\t\n\v\f\r \u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
 	)
@@ -36,9 +80,7 @@ func (s *statement) matching(q catalog.Query) string {
 		condition += " AND " + s.oneOfFolded(verdict, q.Verdict)
 	}
 	if !q.Since.IsZero() {
-		// Stored times are whole microseconds, so rounding up loses no match and adds none.
-		since := q.Since.Add(time.Microsecond - 1).Truncate(time.Microsecond).UTC()
-		condition += " AND EXISTS (" + logOfP + " AND l.last_seen >= " + s.bind(since, "timestamptz") + ")"
+		condition += " AND EXISTS (" + logOfP + " AND l.last_seen >= " + s.bindRoundedUp(q.Since) + ")"
 	}
 	var ofFirstLog string
 	if q.RuleName != "" {
@@ -68,13 +110,13 @@ WITH matches AS MATERIALIZED (
 	WHERE %[1]s
 	GROUP BY p.org_id, p.id, p.service
 ), page AS (
-	SELECT * FROM matches
-	ORDER BY rank DESC, id COLLATE "C", coalesce(nullif(org_id, ''), 'default') COLLATE "C"
+	SELECT * FROM matches WHERE %[4]s
+	ORDER BY rank DESC, ` + identitySQL + `
 	LIMIT nullif(%[3]s, 0)
 )
 SELECT page.id, page.org_id, page.service, sums.count, head.template, coalesce(head.source, ''), coalesce(head.rule_name, ''),
 	coalesce(p.verdict, ''), sums.baseline, sums.first_seen, sums.last_seen,
-	ARRAY (SELECT tag FROM jsonb_array_elements_text(CASE jsonb_typeof(p.tags) WHEN 'array' THEN p.tags END) tag WHERE tag IS NOT NULL)
+	ARRAY (SELECT tag FROM ` + tagsSQL + ` WHERE tag IS NOT NULL)
 FROM page JOIN vs_patterns p USING (org_id, id),
 	LATERAL (
 		SELECT ` + countSQL + ` AS count, sum(l.baseline_frequency ORDER BY l.instance_index) AS baseline,
@@ -93,7 +135,7 @@ var (
 	lastSeenSQL  = representable("max(l.last_seen)")
 )
 
-func (c *Catalog) page(ctx context.Context, s *statement, condition string, q catalog.Query) (catalog.Page, error) {
+func (c *Catalog) page(ctx context.Context, s *statement, condition string, q catalog.Query, after *catalogquery.Position) (catalog.Page, error) {
 	rank := countSQL
 	switch q.Order {
 	case catalog.FirstSeenDesc:
@@ -101,7 +143,7 @@ func (c *Catalog) page(ctx context.Context, s *statement, condition string, q ca
 	case catalog.LastSeenDesc:
 		rank = lastSeenSQL
 	}
-	s.sql = fmt.Sprintf(pageSQL, condition, rank, s.bind(max(q.Limit, 0), "bigint"))
+	s.sql = fmt.Sprintf(pageSQL, condition, rank, s.bind(max(q.Limit, 0), "bigint"), s.after(q.Order, after))
 
 	type pageRow struct {
 		id *string
@@ -142,6 +184,14 @@ GROUP BY name, org_id, zero`
 
 // Services implements [catalog.Reader].
 func (c *Catalog) Services(ctx context.Context, scope catalog.Scope, name string) ([]catalog.Service, error) {
+	if last := c.copy.Load(); last != nil {
+		return last.index.Services(ctx, scope, name)
+	}
+	services, err := c.services(ctx, scope, name)
+	return services, c.report(ctx, err)
+}
+
+func (c *Catalog) services(ctx context.Context, scope catalog.Scope, name string) ([]catalog.Service, error) {
 	s := &statement{}
 	s.sql = fmt.Sprintf(servicesSQL, s.within(scope, name, "v.org_id", "v.name"), s.matching(catalog.Query{Scope: scope, Service: name}))
 	return read(ctx, c, s, func(row pgx.CollectableRow) (v catalog.Service, err error) {

@@ -42,6 +42,13 @@ func TestMalformedURLsHideThePassword(t *testing.T) {
 		"postgres://127.0.0.1/db?password=hunter2&sslmode=yes":       "the sslmode",
 		"postgres://me:hunter2@127.0.0.1/db?pool_max_conns=0":        "the pool_max_conns",
 		"postgres://me:hunter2@127.0.0.1/db?sslrootcert=missing.pem": "cannot be read",
+		"postgres://127.0.0.1/db?refresh=hunter2":                    "the refresh",
+		"postgres://127.0.0.1/db?refresh=1ms":                        "at least 1s",
+		"postgres://127.0.0.1/db?keepalives=hunter2":                 "the keepalives",
+		"postgres://127.0.0.1/db?hostaddr=hunter2":                   "the hostaddr",
+		"postgres://127.0.0.1/db?ssl_min_protocol_version=hunter2":   "the ssl_min_protocol_version",
+		"postgres://me:hunter2@127.0.0.1/db?gssencmode=require":      "GSSAPI encryption is not supported",
+		"postgres://me:hunter2@127.0.0.1/db?sslcrl=revoked.pem":      "the sslcrl in the URL asks for a check",
 		"postgres:/me:hunter2@127.0.0.1/db":                          "not a postgres:// URL",
 		"host=127.0.0.1 password=hunter2":                            "not a postgres:// URL",
 	} {

@@ -30,7 +30,7 @@ func patternHistory(c *tool.Call, args []byte) ([]byte, error) {
 	out := write(c.Buffer(len(id)+len(reply)+envelopeRoom), `{"tool":"pattern_history",`)
 	pattern := gjson.Get(view(reply), "pattern")
 	if !pattern.IsObject() {
-		return write(out, `"found":false,"data":{"pattern_id":`, id, "}}"), nil
+		return write(writeAge(write(out, `"found":false,"data":{"pattern_id":`, id), reply), "}}"), nil
 	}
 	values := historyBlanks
 	pick(pattern.Raw, historyFields[:], values[:])
@@ -38,5 +38,5 @@ func patternHistory(c *tool.Call, args []byte) ([]byte, error) {
 	for i, value := range values {
 		out = write(out, `,"`, historyFields[i], `":`, value)
 	}
-	return write(out, "}}"), nil
+	return write(writeAge(out, reply), "}}"), nil
 }

@@ -77,3 +77,13 @@ func or(value, fallback string) string {
 	}
 	return value
 }
+
+// writeGiven adds to an open object the members whose values are not empty.
+func writeGiven(out []byte, names, values []string) []byte {
+	for i, value := range values {
+		if value != "" && value != `""` {
+			out = write(out, `,"`, names[i], `":`, value)
+		}
+	}
+	return out
+}

@@ -46,7 +46,7 @@ func TestSearch(t *testing.T) {
 		`{"total_matched":3,"later":1,"patterns":` + both + `}`,
 	} {
 		expect(t, "pattern_search", `{"order_by":"last_seen_desc", "since":"7d", `+filters+`, "limit":2}`, replies{"search": reply},
-			`{"limit":2,`+filters+`,"since":"7d","order_by":"last_seen_desc"}`,
+			`{"limit":2,`+filters+`,"since":"7d","order_by":"last_seen_desc","hint":true}`,
 			`"found":true,"data":{"count":2,"total_matched":3,"truncated":true,"order_by":"last_seen_desc",`+filters+`,"patterns":`+both+`}`)
 	}
 }
@@ -54,10 +54,35 @@ func TestSearch(t *testing.T) {
 func TestSearchClampsItsLimit(t *testing.T) {
 	for limit, want := range map[string]int{"null": 20, "0": 20, "-4": 20, "1": 1, "7.0": 7, "100": 100, "9999": 100, "1e30": 100, "1e999": 100} {
 		expect(t, "pattern_search", `{"since":"","limit":`+limit+`}`, replies{"search": `{"total_matched":1,"patterns":[` + bare + `]}`},
-			fmt.Sprintf(`{"limit":%d,"order_by":"count_desc"}`, want),
+			fmt.Sprintf(`{"limit":%d,"order_by":"count_desc","hint":true}`, want),
 			`"found":true,"data":{"count":1,"total_matched":1,"truncated":false,"order_by":"count_desc",`+
 				`"query":"","service":"","verdict":"","rule_name":"","patterns":[`+bare+`]}`)
 	}
+}
+
+func TestLaterPagesAndNotes(t *testing.T) {
+	const echoed = `"order_by":"count_desc","query":"","service":"","verdict":"","rule_name":"","patterns":[` + bare + `]}`
+	const request = `{"limit":20,"until":"1h","first_seen_since":"2d","tag":"x","order_by":"count_desc","cursor":"c","hint":true}`
+	for notes, truncated := range map[string]string{`,"next_cursor":"d"`: "true", `,"hint":",\"patterns\":"`: "false", `,"as_of":"t","age_seconds":0`: "false"} {
+		expect(t, "pattern_search", `{"cursor":"c","tag":"x","until":"1h","first_seen_since":"2d"}`,
+			replies{"search": `{"total_matched":50,"count":1` + notes + `,"patterns":[` + bare + `]}`}, request,
+			`"found":true,"data":{"count":1,"total_matched":50,"truncated":`+truncated+notes+`,`+echoed)
+	}
+	const age = `"as_of":"t","age_seconds":7`
+	expect(t, "pattern_history", `{"pattern_id":"c"}`, replies{"get": `{"found":false,` + age + `}`}, `{"id":"c"}`, `"found":false,"data":{"pattern_id":"c",`+age+`}`)
+	expect(t, "describe_service", `{"service":"db"}`, replies{"services": `{"services":[],` + age + `}`}, `{"name":"db"}`, `"found":false,"data":{"service":"db",`+age+`}`)
+}
+
+func TestMatch(t *testing.T) {
+	expect(t, "pattern_match", `{"line":"x","service":"web","limit":99}`, replies{"match": `{"count":2,"patterns":` + both + `}`},
+		`{"limit":20,"line":"x","service":"web"}`, `"found":true,"data":{"count":2,"patterns":`+both+`}`)
+	expect(t, "pattern_match", `{"line":"x"}`, replies{"match": `{"count":0,"patterns":[]}`}, `{"limit":3,"line":"x"}`, `"found":false,"data":{"count":0,"patterns":[]}`)
+}
+
+func TestListServices(t *testing.T) {
+	expect(t, "list_services", `{"query":"w","cursor":"c","limit":1}`,
+		replies{"list_services": `{"total_matched":3,"count":1,"next_cursor":"d","services":[{"name":"Web"}]}`}, `{"limit":1,"query":"w","cursor":"c"}`,
+		`"found":true,"data":{"count":1,"total_matched":3,"truncated":true,"next_cursor":"d","services":[{"name":"Web"}]}`)
 }
 
 func TestHistory(t *testing.T) {

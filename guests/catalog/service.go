@@ -28,22 +28,23 @@ func describeService(c *tool.Call, args []byte) ([]byte, error) {
 	}
 	service := gjson.Get(view(reply), "services.0")
 	if !service.Exists() {
-		return write(c.Buffer(len(name)+envelopeRoom), `{"tool":"describe_service","found":false,"data":{"service":`, name, "}}"), nil
+		out := write(c.Buffer(len(name)+envelopeRoom), `{"tool":"describe_service","found":false,"data":{"service":`, name)
+		return write(writeAge(out, reply), "}}"), nil
 	}
 
 	// The count comes from the search, so that it agrees with the list even if
 	// the catalog is replaced between the two host calls.
-	total, patterns, err := search(c, write(c.Buffer(len(name)+envelopeRoom),
+	found, err := catalog.RawSearch(c, write(c.Buffer(len(name)+envelopeRoom),
 		`{"service":`, name, `,"order_by":"count_desc","limit":`, strconv.Itoa(top), "}"))
 	if err != nil {
 		return nil, err
 	}
+	p := readPage(found, "patterns")
 	stored := [...]string{name, `""`}
 	pick(service.Raw, []string{"name", "first_seen"}, stored[:])
-	out := write(c.Buffer(len(reply)+len(patterns)+envelopeRoom),
-		`{"tool":"describe_service","found":true,"data":{"service":`, stored[0], `,"first_seen":`, stored[1], `,"pattern_count":`)
-	out = strconv.AppendInt(out, int64(total), 10)
-	return write(appendSummaries(write(out, `,"top_patterns":[`), patterns), "]}}"), nil
+	out := write(c.Buffer(len(reply)+len(found)+envelopeRoom),
+		`{"tool":"describe_service","found":true,"data":{"service":`, stored[0], `,"first_seen":`, stored[1], `,"pattern_count":`, p.total)
+	return write(appendSummaries(write(writeAge(out, reply), `,"top_patterns":[`), p.list), "]}}"), nil
 }
 
 func appendSummaries(out []byte, patterns string) []byte {

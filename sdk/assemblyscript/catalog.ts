@@ -16,6 +16,14 @@ declare function importGet(request: usize, size: usize): usize;
 @external("wasmtool_v1", "catalog.services")
 declare function importServices(request: usize, size: usize): usize;
 
+// @ts-ignore: decorator
+@external("wasmtool_v1", "catalog.match")
+declare function importMatch(request: usize, size: usize): usize;
+
+// @ts-ignore: decorator
+@external("wasmtool_v1", "catalog.list_services")
+declare function importListServices(request: usize, size: usize): usize;
+
 /** Selects patterns. Its filters combine with AND, and an empty one is off. */
 export class Query {
   /** Part of the template, in any letter case. */
@@ -31,6 +39,16 @@ export class Query {
   orderBy: string = "";
   /** 20 by default, at most 100. */
   limit: i32 = 0;
+  /** Last seen before this time. Written as since is. */
+  until: string = "";
+  /** First seen at or after this time. Written as since is. */
+  firstSeenSince: string = "";
+  /** An exact tag. */
+  tag: string = "";
+  /** The nextCursor of the page before, with the same filters and order. */
+  cursor: string = "";
+  /** Asks for the page's hint. */
+  hint: bool = false;
 }
 
 /** One kind of log message. Its times are RFC 3339 in UTC. */
@@ -50,11 +68,17 @@ export class Pattern {
   @alias("last_seen") lastSeen: string = "";
 }
 
-/** The first patterns that match a query. */
+/** One page of the patterns that match a query. */
 @json
 export class Page {
   @alias("total_matched") totalMatched: i64 = 0;
   patterns: Pattern[] = [];
+  /** Empty on the last page. */
+  @alias("next_cursor") nextCursor: string = "";
+  /** If asked for and nothing matches, what to try instead. */
+  hint: string = "";
+  /** How old the answer is, if the host serves a copy of a database. */
+  @alias("age_seconds") ageSeconds: i64 = 0;
 }
 
 /** A source of log messages. */
@@ -63,6 +87,15 @@ export class Service {
   name: string = "";
   @alias("first_seen") firstSeen: string = "";
   @alias("pattern_count") patternCount: i64 = 0;
+}
+
+/** One page of the services that match a query, by name. */
+@json
+export class ServicePage {
+  @alias("total_matched") totalMatched: i64 = 0;
+  services: Service[] = [];
+  /** Empty on the last page. */
+  @alias("next_cursor") nextCursor: string = "";
 }
 
 /** The answer of get. */
@@ -76,9 +109,28 @@ export function search(call: Call, query: Query): Page | null {
   const request = new ObjectText().optional("query", query.text).optional("service", query.service);
   request.optional("verdict", query.verdict).optional("rule_name", query.ruleName);
   request.optional("since", query.since).optional("order_by", query.orderBy);
+  request.optional("until", query.until).optional("first_seen_since", query.firstSeenSince);
+  request.optional("tag", query.tag).optional("cursor", query.cursor);
+  if (query.hint) request.raw("hint", "true");
   if (query.limit != 0) request.raw("limit", query.limit.toString());
   const reply = call.host(importSearch, request.toString());
   return reply === null ? null : parse<Page>(reply);
+}
+
+/** Returns the patterns whose templates a line fits, the best fit first: 3 by default, at most 20. */
+export function matchLine(call: Call, line: string, service: string = "", limit: i32 = 0): Pattern[] | null {
+  const request = new ObjectText().text("line", line).optional("service", service);
+  if (limit != 0) request.raw("limit", limit.toString());
+  const reply = call.host(importMatch, request.toString());
+  return reply === null ? null : parse<Pattern[]>(members(reply).get("patterns"));
+}
+
+/** Returns a page of the services whose names contain the text: 20 by default, at most 100. */
+export function listServices(call: Call, text: string = "", limit: i32 = 0, cursor: string = ""): ServicePage | null {
+  const request = new ObjectText().optional("query", text).optional("cursor", cursor);
+  if (limit != 0) request.raw("limit", limit.toString());
+  const reply = call.host(importListServices, request.toString());
+  return reply === null ? null : parse<ServicePage>(reply);
 }
 
 /** Looks for the pattern with that id. */

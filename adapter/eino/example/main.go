@@ -22,6 +22,9 @@ import (
 
 const question = "show me every spike pattern in the last day"
 
+// maxTurns allows for a long list: each page takes a turn, and Eino's default is 20.
+const maxTurns = 1000
+
 func main() {
 	path := flag.String("catalog", "patterns.json", "the catalog `file`")
 	var now time.Time
@@ -55,11 +58,12 @@ func ask(ctx context.Context, options registry.Options, chat model.BaseChatModel
 		return err
 	}
 	agent, err := adk.NewChatModelAgent(ctx, &adk.ChatModelAgentConfig{
-		Name:        "triage",
-		Description: "Answers questions about log patterns.",
-		Instruction: "Answer from the catalog alone, and say so when a list is not complete.",
-		Model:       chat,
-		ToolsConfig: adk.ToolsConfig{ToolsNodeConfig: tools},
+		Name:          "triage",
+		Description:   "Answers questions about log patterns.",
+		Instruction:   "Answer from the catalog alone, and follow next_cursor to the end of a list.",
+		Model:         chat,
+		MaxIterations: maxTurns,
+		ToolsConfig:   adk.ToolsConfig{ToolsNodeConfig: tools},
 	})
 	if err != nil {
 		return err

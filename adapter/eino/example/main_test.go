@@ -49,7 +49,8 @@ func TestAgentAnswersFromTheCatalog(t *testing.T) {
 		"none":               {spikes(0), 1, 0, "in the last day: 0\n"},
 		"one":                {spikes(1), 1, 1, "in the last day: 1\n" + `- "<*> spike 0" in "orders", 9007199254740993 times` + "\n"},
 		"over a usual page":  {spikes(45), 2, 45, `spike 44" in "orders", 9007199254740949 times` + "\n"},
-		"over the most":      {spikes(130), 2, 100, "To see the other 30, ask about one service or a shorter time.\n"},
+		"many pages":         {spikes(2130), 23, 2130, `spike 2129" in "orders", 9007199254738864 times` + "\n"},
+		"no such label":      {store{}, 1, 0, "search with since or first_seen_since.\n"},
 		"the catalog is out": {store{err: errors.New("down")}, 1, 0, "I cannot tell: the catalog cannot be read at present.\n"},
 	} {
 		var out strings.Builder

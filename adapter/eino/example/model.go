@@ -26,9 +26,10 @@ type searchReply struct {
 	Error  *struct{ Message string }
 	Output struct {
 		Data struct {
-			Total     int `json:"total_matched"`
-			Truncated bool
-			Patterns  []struct {
+			Total      int    `json:"total_matched"`
+			NextCursor string `json:"next_cursor"`
+			Hint       string
+			Patterns   []struct {
 				Service, Template string
 				Count             int64
 			}
@@ -41,18 +42,23 @@ func (m scriptedModel) Generate(_ context.Context, messages []*schema.Message, o
 	if !slices.ContainsFunc(offered, func(info *schema.ToolInfo) bool { return info.Name == searchTool }) {
 		return nil, errors.New("the model was not offered " + searchTool)
 	}
-	last := messages[len(messages)-1]
-	if last.Role != schema.Tool {
-		return m.search("first", ""), nil
+	var replies []searchReply
+	for _, message := range messages {
+		if message.Role == schema.Tool {
+			var reply searchReply
+			if err := json.Unmarshal([]byte(message.Content), &reply); err != nil {
+				return nil, err
+			}
+			replies = append(replies, reply)
+		}
 	}
-	var reply searchReply
-	if err := json.Unmarshal([]byte(last.Content), &reply); err != nil {
-		return nil, err
+	if len(replies) == 0 {
+		return m.search(1, ""), nil
 	}
-	if reply.Output.Data.Truncated && last.ToolCallID == "first" {
-		return m.search("second", fmt.Sprintf(`,"limit":%d`, largestPage)), nil
+	if cursor := replies[len(replies)-1].Output.Data.NextCursor; cursor != "" {
+		return m.search(len(replies)+1, fmt.Sprintf(`,"limit":%d,"cursor":%q`, largestPage, cursor)), nil
 	}
-	return schema.AssistantMessage(summarise(reply), nil), nil
+	return schema.AssistantMessage(summarise(replies), nil), nil
 }
 
 func (m scriptedModel) Stream(ctx context.Context, messages []*schema.Message, options ...model.Option) (*schema.StreamReader[*schema.Message], error) {
@@ -63,24 +69,25 @@ func (m scriptedModel) Stream(ctx context.Context, messages []*schema.Message, o
 	return schema.StreamReaderFromArray([]*schema.Message{message}), nil
 }
 
-func (m scriptedModel) search(id, moreArguments string) *schema.Message {
+func (m scriptedModel) search(page int, moreArguments string) *schema.Message {
 	arguments := fmt.Sprintf(`{"verdict":"spike","since":%q%s}`, m.now.Add(-24*time.Hour).Format(time.RFC3339), moreArguments)
-	return schema.AssistantMessage("", []schema.ToolCall{{ID: id, Function: schema.FunctionCall{Name: searchTool, Arguments: arguments}}})
+	return schema.AssistantMessage("", []schema.ToolCall{{ID: fmt.Sprint("page", page), Function: schema.FunctionCall{Name: searchTool, Arguments: arguments}}})
 }
 
-func summarise(reply searchReply) string {
-	if reply.Error != nil {
-		return fmt.Sprintf("I cannot tell: %s.\n", reply.Error.Message)
+func summarise(pages []searchReply) string {
+	last := pages[len(pages)-1]
+	if last.Error != nil {
+		return fmt.Sprintf("I cannot tell: %s.\n", last.Error.Message)
 	}
 	var answer strings.Builder
-	data := reply.Output.Data
-	fmt.Fprintf(&answer, "Spike patterns in the last day: %d\n", data.Total)
-	for _, p := range data.Patterns {
-		fmt.Fprintf(&answer, "- %q in %q, %d times\n", p.Template, p.Service, p.Count)
+	fmt.Fprintf(&answer, "Spike patterns in the last day: %d\n", last.Output.Data.Total)
+	for _, page := range pages {
+		for _, p := range page.Output.Data.Patterns {
+			fmt.Fprintf(&answer, "- %q in %q, %d times\n", p.Template, p.Service, p.Count)
+		}
 	}
-	if data.Truncated {
-		fmt.Fprintf(&answer, "These are the %d most frequent. To see the other %d, ask about one service or a shorter time.\n",
-			len(data.Patterns), data.Total-len(data.Patterns))
+	if hint := last.Output.Data.Hint; hint != "" {
+		fmt.Fprintln(&answer, hint)
 	}
 	return answer.String()
 }

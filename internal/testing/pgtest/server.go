@@ -72,15 +72,7 @@ func (s *Server) Restart(t testing.TB) {
 	server := s.command(t, "postgres", "-D", "data", "-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "-k", "", "-F")
 	server.Stderr = log
 
-	started, exited := make(chan error), make(chan error, 1)
-	go func() {
-		runtime.LockOSThread() // on Linux, the server ends with the thread that started it
-		err := server.Start()
-		if started <- err; err == nil {
-			exited <- server.Wait()
-		}
-	}()
-	check(t, <-started)
+	exited := launch(t, server)
 	s.process, s.exited = server.Process, exited
 
 	for giveUp := time.Now().Add(2 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
@@ -94,6 +86,21 @@ func (s *Server) Restart(t testing.TB) {
 			t.Fatalf("PostgreSQL did not start: %v\n%s", err, logged)
 		}
 	}
+}
+
+// launch starts a server, and returns the channel that gets the result of its end.
+func launch(t testing.TB, server *exec.Cmd) chan error {
+	t.Helper()
+	started, exited := make(chan error), make(chan error, 1)
+	go func() {
+		runtime.LockOSThread() // on Linux, the server ends with the thread that started it
+		err := server.Start()
+		if started <- err; err == nil {
+			exited <- server.Wait()
+		}
+	}()
+	check(t, <-started)
+	return exited
 }
 
 // UseTLS restarts the server with a certificate and its key, both in PEM.

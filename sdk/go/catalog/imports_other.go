@@ -4,4 +4,4 @@ package catalog
 
 import "unsafe"
 
-var importSearch, importGet, importServices func(unsafe.Pointer, uint32) uint32
+var importSearch, importMatch, importGet, importServices, importListServices func(unsafe.Pointer, uint32) uint32

@@ -3,9 +3,11 @@ package catalog
 import tool "github.com/wasmtool/wasmtool/sdk/go"
 
 var (
-	search   = tool.HostFunc{Name: "catalog.search", Import: importSearch}
-	get      = tool.HostFunc{Name: "catalog.get", Import: importGet}
-	services = tool.HostFunc{Name: "catalog.services", Import: importServices}
+	search       = tool.HostFunc{Name: "catalog.search", Import: importSearch}
+	get          = tool.HostFunc{Name: "catalog.get", Import: importGet}
+	services     = tool.HostFunc{Name: "catalog.services", Import: importServices}
+	match        = tool.HostFunc{Name: "catalog.match", Import: importMatch}
+	listServices = tool.HostFunc{Name: "catalog.list_services", Import: importListServices}
 )
 
 // RawSearch is [Search] on JSON text. The result is valid until the handler returns.
@@ -16,3 +18,11 @@ func RawGet(c *tool.Call, request []byte) ([]byte, error) { return get.Call(c, r
 
 // RawServices is [Services] on JSON text. The result is valid until the handler returns.
 func RawServices(c *tool.Call, request []byte) ([]byte, error) { return services.Call(c, request) }
+
+// RawMatch is [Match] on JSON text. The result is valid until the handler returns.
+func RawMatch(c *tool.Call, request []byte) ([]byte, error) { return match.Call(c, request) }
+
+// RawListServices is [ListServices] on JSON text. The result is valid until the handler returns.
+func RawListServices(c *tool.Call, request []byte) ([]byte, error) {
+	return listServices.Call(c, request)
+}

@@ -7,6 +7,8 @@ use crate::{Call, Result, host_function};
 host_function!(SEARCH = "catalog.search");
 host_function!(GET = "catalog.get");
 host_function!(SERVICES = "catalog.services");
+host_function!(MATCH = "catalog.match");
+host_function!(LIST_SERVICES = "catalog.list_services");
 
 /// Selects patterns. Its filters combine with AND, and an empty one is off.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -34,7 +36,70 @@ pub struct Query<'a> {
     pub limit: Option<u32>,
 }
 
-/// The first patterns that match a query.
+/// A [`Query`] with further filters, and a place to go on from.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct PageQuery<'a> {
+    /// The other filters, the order and the limit.
+    #[serde(flatten)]
+    pub query: Query<'a>,
+    /// Last seen before this time. Written as `since` is.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub until: &'a str,
+    /// First seen at or after this time. Written as `since` is.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub first_seen_since: &'a str,
+    /// An exact tag.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub tag: &'a str,
+    /// The `next_cursor` of the page before, with the same filters and order.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub cursor: &'a str,
+    /// Asks for [`Page::hint`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub hint: bool,
+}
+
+/// Asks which patterns a log line belongs to.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct MatchQuery<'a> {
+    /// The line as it was logged, with or without a header.
+    pub line: &'a str,
+    /// The service's whole name, in any letter case.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub service: &'a str,
+    /// 3 by default, at most 20.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u32>,
+}
+
+/// Selects a page of services.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct ServiceQuery<'a> {
+    /// Part of the name, in any letter case.
+    #[serde(rename = "query", skip_serializing_if = "str::is_empty")]
+    pub text: &'a str,
+    /// 20 by default, at most 100.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u32>,
+    /// The `next_cursor` of the page before, with the same text.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    pub cursor: &'a str,
+}
+
+/// One page of the services that match a query, by name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct ServicePage {
+    pub total_matched: u64,
+    pub services: Vec<Service>,
+    /// `None` on the last page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+}
+
+/// One page of the patterns that match a query.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
@@ -42,6 +107,15 @@ pub struct Query<'a> {
 pub struct Page {
     pub total_matched: u64,
     pub patterns: Vec<Pattern>,
+    /// `None` on the last page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_cursor: Option<String>,
+    /// If asked for and nothing matches, what to try instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    /// How old the answer is, if the host serves a copy of a database.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub age_seconds: Option<u64>,
 }
 
 /// One kind of log message. Its times are RFC 3339 in UTC.
@@ -78,6 +152,21 @@ pub struct Service {
 /// Returns the patterns that match a query.
 pub fn search(call: &mut Call, query: &Query) -> Result<Page> {
     SEARCH.call(call, query)
+}
+
+/// Is [`search`] with further filters, and for any page.
+pub fn search_page(call: &mut Call, query: &PageQuery) -> Result<Page> {
+    SEARCH.call(call, query)
+}
+
+/// Returns the patterns whose templates a line fits, the best fit first.
+pub fn match_line(call: &mut Call, query: &MatchQuery) -> Result<Vec<Pattern>> {
+    MATCH.call(call, query).map(|page: Page| page.patterns)
+}
+
+/// Returns a page of the services that match a query.
+pub fn list_services(call: &mut Call, query: &ServiceQuery) -> Result<ServicePage> {
+    LIST_SERVICES.call(call, query)
 }
 
 /// Returns the pattern with that id, if there is one.

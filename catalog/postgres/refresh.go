@@ -1,0 +1,93 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/wasmtool/wasmtool/catalog"
+)
+
+const (
+	shortestRefresh = time.Second
+	// refreshTimeout ends a refresh whose server has fallen silent, so that the next can start.
+	refreshTimeout = 5 * time.Minute
+)
+
+// memoryCopy is the whole catalog as it was at one time.
+type memoryCopy struct {
+	index  *catalog.Index
+	readAt time.Time
+}
+
+// refresh replaces the copy in memory. On a failure the last good one stays.
+func (c *Catalog) refresh(ctx context.Context) error {
+	bounded, cancel := context.WithTimeout(ctx, refreshTimeout)
+	defer cancel()
+	fresh, err := c.readCopy(bounded)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		err = &failure{reason: "the tables were not read within " + refreshTimeout.String()}
+	}
+	if err == nil {
+		c.copy.Store(fresh)
+	} else if last := c.copy.Load(); last != nil {
+		err = fmt.Errorf("%w; answering from the copy of %s", err, last.readAt.UTC().Format(time.RFC3339))
+	}
+	return c.report(ctx, err)
+}
+
+func (c *Catalog) readCopy(ctx context.Context) (*memoryCopy, error) {
+	began, s := time.Now(), &statement{}
+	page, err := c.page(ctx, s, s.matching(catalog.Query{}), catalog.Query{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	services, err := c.services(ctx, catalog.Scope{}, "")
+	if err != nil {
+		return nil, err
+	}
+	index, err := catalog.NewIndex(ctx, page.Patterns, services)
+	if err != nil && ctx.Err() == nil {
+		return nil, &failure{err.Error() + "; mend that, or remove refresh from the URL", true}
+	}
+	return &memoryCopy{index, began}, err
+}
+
+// keepRefreshing waits the interval after each refresh, so a slow server still gets a rest.
+func (c *Catalog) keepRefreshing(ctx context.Context, interval time.Duration) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+			_ = c.refresh(ctx) // it has reported its failure
+		}
+	}
+}
+
+// OnOutage has report called with the reason when the database stops answering,
+// and with nil when it answers again. The callers of a tool are not told the
+// reason, and with refresh in the URL nothing else gives it. If an outage is
+// under way, report is called at once.
+func (c *Catalog) OnOutage(report func(error)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.onOutage = report; report != nil && c.outage != nil {
+		report(c.outage)
+	}
+}
+
+// report passes on the outcome of a read, and notes where an outage begins or ends.
+func (c *Catalog) report(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if (err == nil) != (c.outage == nil) && c.onOutage != nil {
+		c.onOutage(err)
+	}
+	c.outage = err
+	return err
+}

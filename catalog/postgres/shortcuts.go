@@ -1,0 +1,69 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/catalogquery"
+	"github.com/wasmtool/wasmtool/internal/rule"
+)
+
+// Shortcuts is for package catalog alone. It returns nil unless reader is c
+// itself, since a type that embeds c has this method too.
+func (c *Catalog) Shortcuts(_ rule.Internal, reader catalog.Reader) any {
+	if own, _ := reader.(*Catalog); own != c {
+		return nil
+	}
+	return shortcuts{c}
+}
+
+// shortcuts does in SQL what the host would otherwise do by reading every
+// pattern. Package catalog describes its methods, in the interface database.
+type shortcuts struct{ c *Catalog }
+
+func (d shortcuts) Copy() (*catalog.Index, time.Time) {
+	if last := d.c.copy.Load(); last != nil {
+		return last.index, last.readAt
+	}
+	return nil, time.Time{}
+}
+
+func (d shortcuts) Select(ctx context.Context, q catalog.Query, extras catalogquery.Extras) (catalog.Page, error) {
+	s := &statement{}
+	condition := s.matching(q)
+	if extras.Until != nil {
+		condition += " AND (SELECT " + lastSeenSQL + ofLogs + ") < " + s.bindRoundedUp(*extras.Until)
+	}
+	if !extras.FirstSeenSince.IsZero() {
+		condition += " AND (SELECT " + firstSeenSQL + ofLogs + ") >= " + s.bindRoundedUp(extras.FirstSeenSince)
+	}
+	if extras.Tag != "" {
+		condition += " AND EXISTS (SELECT FROM " + tagsSQL + " WHERE " + s.oneOf("tag", extras.Tag) + ")"
+	}
+	page, err := d.c.page(ctx, s, condition, q, extras.After)
+	return page, d.c.report(ctx, err)
+}
+
+// Candidates drops a template if the line lacks one of its fixed pieces. It
+// leaves those beyond printable ASCII to the host, which knows what else is a space.
+func (d shortcuts) Candidates(ctx context.Context, q catalog.Query, line string) ([]catalog.Pattern, error) {
+	s := &statement{}
+	condition := s.matching(q) + ` AND EXISTS (SELECT ` + ofLogs + ` AND CASE
+		WHEN l.template COLLATE "C" ~ '[^ -~]' THEN true
+		ELSE NOT EXISTS (SELECT FROM unnest(string_to_array(replace(l.template COLLATE "C", ' ', ''), '<*>')) piece
+			WHERE strpos(` + s.bind(line, "text") + `, piece) = 0) END)`
+	page, err := d.c.page(ctx, s, condition, q, nil)
+	return page.Patterns, d.c.report(ctx, err)
+}
+
+func (d shortcuts) RuleNames(ctx context.Context, scope catalog.Scope) ([]string, error) {
+	s := &statement{}
+	s.sql = `SELECT DISTINCT coalesce(head.rule_name, '') FROM vs_patterns p,
+		LATERAL (SELECT l.rule_name` + ofLogs + ` ORDER BY l.instance_index LIMIT 1) head
+		WHERE ` + s.matching(catalog.Query{Scope: scope})
+	names, err := read(ctx, d.c, s, pgx.RowTo[string])
+	return names, d.c.report(ctx, err)
+}

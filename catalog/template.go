@@ -1,0 +1,144 @@
+package catalog
+
+import (
+	"bytes"
+	"regexp"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	// minLetters is how many bytes of letters and digits a template needs to
+	// claim a message of any length.
+	minLetters = 3
+	// weakStretch bounds the message that a template with fewer may claim, as a
+	// multiple of its fixed text.
+	weakStretch = 6
+)
+
+var wildcard = []byte("<*>")
+
+// terminalCode matches what ECMA-48 calls a control sequence, such as a colour,
+// a command string, such as a link, and the shorter escape sequences.
+var terminalCode = regexp.MustCompile("\x1b(?:\\[[0-?]*[ -/]*[@-~]|\\][^\a\x1b]*(?:\a|\x1b\\\\)|[ -/]*[0-~])")
+
+func withoutTerminalCodes(text string) string {
+	for i := range len(text) {
+		if text[i] == '\x1b' {
+			return terminalCode.ReplaceAllString(text, "")
+		}
+	}
+	return text
+}
+
+// blank reports whether a character does not count in a match: any space, a
+// control character, or an invisible one such as a byte-order mark.
+func blank(r rune) bool {
+	return r <= ' ' || r >= 0x7f && (unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf))
+}
+
+func wordCharacter(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// appendSqueezed appends a text without its terminal codes and blanks.
+func appendSqueezed(dst []byte, text string) []byte {
+	for _, r := range withoutTerminalCodes(text) {
+		if !blank(r) {
+			dst = utf8.AppendRune(dst, r)
+		}
+	}
+	return dst
+}
+
+// logLine is a line made ready for trying many templates on it.
+type logLine struct {
+	text []byte // squeezed
+	// midWord has the places in text at which a message cannot begin, so that
+	// "disconnected" is not taken for a header and "connected".
+	midWord bitmap
+}
+
+func newLogLine(raw string) *logLine {
+	raw = withoutTerminalCodes(raw)
+	line := &logLine{text: make([]byte, 0, len(raw)), midWord: newBitmap(len(raw)*utf8.UTFMax + 1)}
+	inWord := false
+	for _, r := range raw {
+		word := wordCharacter(r)
+		if word && inWord {
+			line.midWord.add(uint32(len(line.text)))
+		}
+		if inWord = word; !blank(r) {
+			line.text = utf8.AppendRune(line.text, r)
+		}
+	}
+	return line
+}
+
+// fit says how well a template explains a line.
+type fit struct {
+	fixed     int // bytes of the line that the template spells out
+	wildcards int
+}
+
+// try reports whether the line is a header of any length, and then a message
+// that fits the squeezed template. It takes the first place of each fixed piece,
+// which leaves the most room for the rest, so it never has to go back.
+func (l *logLine) try(template []byte) (fit, bool) {
+	f := fit{wildcards: bytes.Count(template, wildcard)}
+	f.fixed = len(template) - f.wildcards*len(wildcard)
+	if f.fixed == 0 || f.fixed > len(l.text) {
+		return f, false
+	}
+	first, rest, _ := bytes.Cut(template, wildcard)
+	from := 0
+	if letters := countLetters(template); letters < minLetters {
+		from = max(0, len(l.text)-weakStretch*f.fixed)
+		if from > 0 && (letters == 0 || len(first) == 0) { // nothing marks the end of a header
+			return f, false
+		}
+	}
+	if f.wildcards == 0 {
+		return f, bytes.HasSuffix(l.text, first) && !l.midWord.has(uint32(len(l.text)-len(first)))
+	}
+	start := l.indexAtWordStart(first, from)
+	if start < 0 {
+		return f, false
+	}
+	for text := l.text[start+len(first):]; ; {
+		piece, after, more := bytes.Cut(rest, wildcard)
+		if !more {
+			return f, bytes.HasSuffix(text, piece)
+		}
+		at := bytes.Index(text, piece)
+		if at < 0 {
+			return f, false
+		}
+		text, rest = text[at+len(piece):], after
+	}
+}
+
+func (l *logLine) indexAtWordStart(piece []byte, from int) int {
+	for {
+		at := bytes.Index(l.text[from:], piece)
+		if at < 0 {
+			return -1
+		}
+		if from += at; !l.midWord.has(uint32(from)) {
+			return from
+		}
+		for l.midWord.has(uint32(from)) {
+			from++
+		}
+	}
+}
+
+// countLetters counts up to minLetters. Every byte beyond ASCII passes for one.
+func countLetters(template []byte) (letters int) {
+	for _, c := range template {
+		if c >= utf8.RuneSelf || wordCharacter(rune(c)) {
+			if letters++; letters == minLetters {
+				break
+			}
+		}
+	}
+	return letters
+}

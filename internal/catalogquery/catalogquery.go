@@ -1,0 +1,28 @@
+// Package catalogquery holds the conditions of a catalog search that a
+// catalog.Reader is never asked to apply. They are kept out of catalog.Query
+// because a Reader that ignored one would return a wrong count, and nothing
+// would show it. Only this module's own stores receive them.
+package catalogquery
+
+import "time"
+
+// Extras narrows a catalog.Query. A field that is left zero sets no condition.
+type Extras struct {
+	// Until keeps the patterns last seen before it.
+	Until *time.Time
+	// FirstSeenSince is the earliest FirstSeen.
+	FirstSeenSince time.Time
+	// Tag is compared exactly.
+	Tag string
+	// After starts the page behind a position. It does not change the totals.
+	After *Position
+}
+
+// Position is a place in an order of patterns. No pattern needs to be there.
+type Position struct {
+	// Count is the key of the order by count, and Time that of the others.
+	Count int64
+	Time  time.Time
+	// ID and then Org break ties. Org is never empty.
+	ID, Org string
+}
