@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/internal/catalogquery"
-	"github.com/wasmtool/wasmtool/internal/rule"
 )
 
 // database is what package postgres does beyond a Reader. For any other store
@@ -29,9 +28,9 @@ func newView(r Reader, scope Scope) *view {
 	case *Index:
 		v.index = own
 	case interface {
-		Shortcuts(rule.Internal, Reader) any
+		Shortcuts(catalogquery.Internal, Reader) any
 	}:
-		v.database, _ = own.Shortcuts(rule.Internal{}, r).(database)
+		v.database, _ = own.Shortcuts(catalogquery.Internal{}, r).(database)
 	}
 	return v
 }

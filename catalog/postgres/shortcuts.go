@@ -8,12 +8,11 @@ import (
 
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/catalogquery"
-	"github.com/wasmtool/wasmtool/internal/rule"
 )
 
 // Shortcuts is for package catalog alone. It returns nil unless reader is c
 // itself, since a type that embeds c has this method too.
-func (c *Catalog) Shortcuts(_ rule.Internal, reader catalog.Reader) any {
+func (c *Catalog) Shortcuts(_ catalogquery.Internal, reader catalog.Reader) any {
 	if own, _ := reader.(*Catalog); own != c {
 		return nil
 	}

@@ -26,3 +26,6 @@ type Position struct {
 	// ID and then Org break ties. Org is never empty.
 	ID, Org string
 }
+
+// Internal, as a parameter of a method, keeps other projects from implementing it.
+type Internal struct{}

@@ -39,6 +39,8 @@ var builtIn = map[string]string{
 	"native_echo":              "tool.native.echo",
 	"native_identity":          "tool.native.identity",
 	"catalog_pattern_search":   "tool.catalog.pattern_search",
+	"catalog_pattern_match":    "tool.catalog.pattern_match",
+	"catalog_list_services":    "tool.catalog.list_services",
 	"catalog_pattern_history":  "tool.catalog.pattern_history",
 	"catalog_describe_service": "tool.catalog.describe_service",
 }

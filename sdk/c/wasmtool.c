@@ -608,6 +608,8 @@ static void put_content(wt_writer *w, const char *key) {
 WT_HOST_FUNCTION(catalog_search, "catalog.search")
 WT_HOST_FUNCTION(catalog_get, "catalog.get")
 WT_HOST_FUNCTION(catalog_services, "catalog.services")
+WT_HOST_FUNCTION(catalog_match, "catalog.match")
+WT_HOST_FUNCTION(catalog_list_services, "catalog.list_services")
 WT_HOST_FUNCTION(kv_get, "kv.get")
 WT_HOST_FUNCTION(kv_set, "kv.set")
 WT_HOST_FUNCTION(kv_delete, "kv.delete")
@@ -628,8 +630,31 @@ wt_error wt_catalog_search(wt_catalog_query query, wt_json *page) {
   put_if_set(&request, "rule_name", query.rule_name);
   put_if_set(&request, "since", query.since);
   put_if_set(&request, "order_by", query.order_by);
+  put_if_set(&request, "until", query.until);
+  put_if_set(&request, "first_seen_since", query.first_seen_since);
+  put_if_set(&request, "tag", query.tag);
+  put_if_set(&request, "cursor", query.cursor);
+  if (query.hint) wt_put_bool(&request, "hint", true);
   if (query.limit) wt_put_int(&request, "limit", query.limit);
   return catalog_search(closed(&request), page);
+}
+
+wt_error wt_catalog_match(const char *line, const char *service, int limit, wt_json *patterns) {
+  wt_writer request = new_object();
+  put_if_set(&request, "line", line);
+  put_if_set(&request, "service", service);
+  if (limit) wt_put_int(&request, "limit", limit);
+  wt_error error = catalog_match(closed(&request), patterns);
+  *patterns = wt_get(*patterns, "patterns");
+  return error;
+}
+
+wt_error wt_catalog_list_services(const char *query, int limit, const char *cursor, wt_json *page) {
+  wt_writer request = new_object();
+  put_if_set(&request, "query", query);
+  put_if_set(&request, "cursor", cursor);
+  if (limit) wt_put_int(&request, "limit", limit);
+  return catalog_list_services(closed(&request), page);
 }
 
 wt_error wt_catalog_get(const char *id, wt_json *pattern) {

@@ -147,10 +147,19 @@ void wt_attach_resource_link(const char *uri, const char *mime_type, const char 
 typedef struct {
   const char *query, *service, *verdict, *rule_name, *since, *order_by;
   int limit;
+  const char *until, *first_seen_since, *tag;
+  const char *cursor;  // the next_cursor of the page before, with the same filters and order
+  bool hint;           // asks what to try instead, if nothing matches
 } wt_catalog_query;
 
-// *page is {total_matched, patterns}.
+// *page is {total_matched, patterns}, with next_cursor while more follow, and perhaps hint.
 wt_error wt_catalog_search(wt_catalog_query query, wt_json *page) WT_CHECKED;
+// *patterns is an array of those whose templates the line fits, the best fit first.
+// service may be NULL, and limit 0 for the default of 3.
+wt_error wt_catalog_match(const char *line, const char *service, int limit, wt_json *patterns) WT_CHECKED;
+// *page is {total_matched, services}, with next_cursor while more follow. query, a
+// part of the name, and cursor may be NULL, and limit 0 for the default of 20.
+wt_error wt_catalog_list_services(const char *query, int limit, const char *cursor, wt_json *page) WT_CHECKED;
 // *pattern is missing if no pattern has that id.
 wt_error wt_catalog_get(const char *id, wt_json *pattern) WT_CHECKED;
 // *services is an array: of the service with that name, or of all for NULL.

@@ -39,6 +39,8 @@ func (s *subject) testCatalog(t *testing.T) {
 		"pattern":{"id":"latest","template":"refused \"é\" <*>","service":"orders","source":"app","rule_name":"db","verdict":"known",
 			"tags":["a","b"],"count":9007199254740993,"baseline":0.25,"first_seen":"2025-01-01T00:00:00Z","last_seen":"2025-06-01T00:00:00Z"},
 		"service":{"name":"orders","first_seen":"2019-01-01T00:00:00Z","pattern_count":6}}`)
+	s.expect(t, "granted.questions", withText("10:00 WARN refused \"é\"\tat once\n"), `{"second":"latest","last":true,
+		"hint":"No pattern at all has the tag \"absent\"; letter case matters.","match":"service","service":"orders","named":1}`)
 }
 
 func (s *subject) testStore(t *testing.T) {

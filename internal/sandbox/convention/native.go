@@ -18,6 +18,7 @@ const NativeModule = "wasmtool_v1"
 // own, whose names begin with EmbedderPrefix.
 var HostFunctions = []string{
 	"log.write", "progress.report", "catalog.search", "catalog.get", "catalog.services",
+	"catalog.match", "catalog.list_services",
 	"http.request", "kv.get", "kv.list", "kv.set", "kv.delete",
 }
 

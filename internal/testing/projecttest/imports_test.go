@@ -231,7 +231,7 @@ func TestTheCatalogHasNoWayToWrite(t *testing.T) {
 			}
 		}
 	}
-	inert := strings.Fields(`bufio bytes cmp context encoding/binary encoding/hex encoding/json errors fmt hash/maphash io io/fs iter maps math math/big math/bits
+	inert := strings.Fields(`bufio bytes cmp context crypto/sha256 encoding/base64 encoding/binary encoding/hex encoding/json errors fmt hash/maphash io io/fs iter maps math math/big math/bits
 		regexp slices sort strconv strings sync time unicode unicode/utf16 unicode/utf8 golang.org/x/text/encoding/unicode`)
 	for _, path := range importsOf(files) {
 		if _, ours := inProject(path); !ours && path != "os" && !slices.Contains(inert, path) {
@@ -260,7 +260,7 @@ func TestTheCatalogHasNoWayToWrite(t *testing.T) {
 	wantNames(t, "the methods of Index", methods(reflect.TypeFor[*catalog.Index]()), "Get", "Len", "Search", "Services")
 }
 
-var catalogReads = []string{"catalog.get", "catalog.search", "catalog.services"}
+var catalogReads = []string{"catalog.get", "catalog.list_services", "catalog.match", "catalog.search", "catalog.services"}
 
 func TestTheBuiltInsImportOnlyCatalogReadsAndLogging(t *testing.T) {
 	for name, test := range map[string]struct {

@@ -123,6 +123,27 @@ HANDLER(read_catalog) {
   return NULL;
 }
 
+HANDLER(ask_catalog) {
+  wt_catalog_query query = {.until = "2025-08-01T00:00:00Z", .first_seen_since = "2020-01-01T00:00:00Z", .limit = 1};
+  wt_json first, second, none, fitting, services, rest, named;
+  wt_error error = wt_catalog_search(query, &first);
+  query.cursor = wt_string(wt_get(first, "next_cursor"), NULL);
+  if (error || (error = wt_catalog_search(query, &second)) ||
+      (error = wt_catalog_search((wt_catalog_query){.tag = "absent", .hint = true}, &none)) ||
+      (error = wt_catalog_match(text_of(in), "billing", 1, &fitting)) ||
+      (error = wt_catalog_list_services(NULL, 1, NULL, &services)) ||
+      (error = wt_catalog_list_services(NULL, 0, wt_string(wt_get(services, "next_cursor"), NULL), &rest)) ||
+      (error = wt_catalog_list_services("BILL", 0, NULL, &named)))
+    return error;
+  wt_put_json(out, "second", wt_get(first_of(wt_get(second, "patterns")), "id"));
+  wt_put_bool(out, "last", wt_kind_of(wt_get(second, "next_cursor")) == WT_MISSING);
+  wt_put_json(out, "hint", wt_get(none, "hint"));
+  wt_put_json(out, "match", wt_get(first_of(fitting), "id"));
+  wt_put_json(out, "service", wt_get(first_of(wt_get(rest, "services")), "name"));
+  wt_put_json(out, "named", wt_get(named, "total_matched"));
+  return NULL;
+}
+
 HANDLER(use_store) {
   wt_json value, page;
   wt_error error = wt_kv_get(text_of(in), &value);
@@ -175,6 +196,7 @@ static const wt_operation operations[] = {
     {.name = "system", .handler = read_system},
     {.name = "state", .handler = state},
     {.name = "catalog", .handler = read_catalog},
+    {.name = "questions", .handler = ask_catalog},
     {.name = "kv", .handler = use_store},
     {.name = "http", .handler = fetch_and_post},
     {.name = "host", .handler = ask_host},

@@ -54,6 +54,7 @@ func init() {
 	tool.Handle("system", "", system)
 	tool.Handle("state", "", state)
 	tool.Handle("catalog", "", readCatalog)
+	tool.Handle("questions", "", askCatalog)
 	tool.Handle("kv", "", useStore)
 	tool.Handle("http", "", fetchAndPost)
 	tool.HandleRaw("host", "", mirror.Call)
@@ -130,6 +131,23 @@ func readCatalog(c *tool.Call, in text) (object, error) {
 		return nil, err
 	}
 	return object{"total": page.TotalMatched, "pattern": pattern, "absent": !found, "services": len(all), "service": named[0]}, nil
+}
+
+func askCatalog(c *tool.Call, in text) (object, error) {
+	query := catalog.Query{Until: "2025-08-01T00:00:00Z", FirstSeenSince: "2020-01-01T00:00:00Z", Limit: 1}
+	first, errFirst := catalog.Search(c, query)
+	query.Cursor = first.NextCursor
+	second, errSecond := catalog.Search(c, query)
+	none, errNone := catalog.Search(c, catalog.Query{Tag: "absent", Hint: true})
+	fitting, errMatch := catalog.Match(c, catalog.MatchQuery{Line: in.Text, Service: "billing", Limit: 1})
+	services, errServices := catalog.ListServices(c, catalog.ServiceQuery{Limit: 1})
+	rest, errRest := catalog.ListServices(c, catalog.ServiceQuery{Cursor: services.NextCursor})
+	named, errNamed := catalog.ListServices(c, catalog.ServiceQuery{Text: "BILL"})
+	if err := errors.Join(errFirst, errSecond, errNone, errMatch, errServices, errRest, errNamed); err != nil {
+		return nil, err
+	}
+	return object{"second": second.Patterns[0].ID, "last": second.NextCursor == "", "hint": none.Hint,
+		"match": fitting[0].ID, "service": rest.Services[0].Name, "named": named.TotalMatched}, nil
 }
 
 func useStore(c *tool.Call, in text) (object, error) {

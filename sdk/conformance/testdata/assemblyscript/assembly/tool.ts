@@ -104,6 +104,18 @@ function readCatalog(call: Call, args: string): string | null {
   return `{"total":${page.totalMatched},"pattern":${pattern},"absent":${absent},"services":${count},"service":${service}}`;
 }
 
+function askCatalog(call: Call, args: string): string | null {
+  const query: catalog.Query = { until: "2025-08-01T00:00:00Z", firstSeenSince: "2020-01-01T00:00:00Z", limit: 1 };
+  query.cursor = catalog.search(call, query)!.nextCursor;
+  const second = catalog.search(call, query)!;
+  const hint = JSON.stringify(catalog.search(call, { tag: "absent", hint: true })!.hint);
+  const match = catalog.matchLine(call, textOf(args), "billing", 1)![0].id;
+  const service = catalog.listServices(call, "", 0, catalog.listServices(call, "", 1)!.nextCursor)!.services[0].name;
+  const named = catalog.listServices(call, "BILL")!.totalMatched;
+  const pages = `"second":"${second.patterns[0].id}","last":${second.nextCursor == ""}`;
+  return `{${pages},"hint":${hint},"match":"${match}","service":"${service}","named":${named}}`;
+}
+
 function useStore(call: Call, args: string): string | null {
   const key = textOf(args);
   const entry = kv.get(call, key);
@@ -152,6 +164,7 @@ handleRaw("content", "", content);
 handleRaw("system", "", readSystem);
 handleRaw("state", "", state);
 handleRaw("catalog", "", readCatalog);
+handleRaw("questions", "", askCatalog);
 handleRaw("kv", "", useStore);
 handleRaw("http", "", fetchAndPost);
 handleRaw("host", "", askHost);

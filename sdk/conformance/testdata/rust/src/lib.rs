@@ -59,6 +59,7 @@ fn tool() -> Tool {
         .operation(Operation::new("system", "", read_system))
         .operation(Operation::new("state", "", state))
         .operation(Operation::new("catalog", "", read_catalog))
+        .operation(Operation::new("questions", "", ask_catalog))
         .operation(Operation::new("kv", "", use_store))
         .operation(Operation::new("http", "", fetch_and_post))
         .operation(Operation::raw("host", "", |call, arguments| MIRROR.call_raw(call, arguments)))
@@ -128,6 +129,32 @@ fn read_catalog(call: &mut Call, input: Text) -> Result<Value> {
         "absent": catalog::get(call, "absent")?.is_none(),
         "services": catalog::services(call, None)?.len(),
         "service": catalog::services(call, Some("orders"))?[0],
+    }))
+}
+
+fn ask_catalog(call: &mut Call, input: Text) -> Result<Value> {
+    use catalog::{MatchQuery, PageQuery, Query, ServiceQuery};
+    let query = PageQuery {
+        query: Query { limit: Some(1), ..Default::default() },
+        until: "2025-08-01T00:00:00Z",
+        first_seen_since: "2020-01-01T00:00:00Z",
+        ..Default::default()
+    };
+    let cursor = catalog::search_page(call, &query)?.next_cursor.unwrap_or_default();
+    let second = catalog::search_page(call, &PageQuery { cursor: &cursor, ..query })?;
+    let none = catalog::search_page(call, &PageQuery { tag: "absent", hint: true, ..Default::default() })?;
+    let fitting = catalog::match_line(call, &MatchQuery { line: &input.text, service: "billing", limit: Some(1) })?;
+    let services = catalog::list_services(call, &ServiceQuery { limit: Some(1), ..Default::default() })?;
+    let cursor = services.next_cursor.unwrap_or_default();
+    let rest = catalog::list_services(call, &ServiceQuery { cursor: &cursor, ..Default::default() })?;
+    let named = catalog::list_services(call, &ServiceQuery { text: "BILL", ..Default::default() })?;
+    Ok(json!({
+        "second": second.patterns[0].id,
+        "last": second.next_cursor.is_none(),
+        "hint": none.hint,
+        "match": fitting[0].id,
+        "service": rest.services[0].name,
+        "named": named.total_matched,
     }))
 }
 
