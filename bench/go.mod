@@ -3,14 +3,17 @@ module github.com/wasmtool/wasmtool/bench
 go 1.26.0
 
 require (
+	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
 	github.com/extism/go-sdk v1.7.1
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/wasmtool/wasmtool v0.0.0
 	github.com/tetratelabs/wazero v1.12.0
 	github.com/tidwall/gjson v1.21.0
+	github.com/yuin/goldmark v1.8.8
 )
 
 require (
+	github.com/JohannesKaufmann/dom v0.3.1 // indirect
 	github.com/bytecodealliance/wasmtime-go/v48 v48.0.0 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/dylibso/observe-sdk/go v0.0.0-20240819160327-2d926c5d788a // indirect

@@ -21,6 +21,7 @@ var groups = []struct {
 }{
 	{"echo", "An isolated call", echoRows},
 	{"compute", "Compute", computeRows},
+	{"libraries", "Real libraries in a Go guest", libraryRows},
 	{"large", "Large memory and large messages", largeRows},
 	{"host", "The host", hostRows},
 	{"busy", "A host under load", loadedHostRows},
