@@ -15,8 +15,8 @@ tools:
           properties:
             source: {type: string}
             language: {enum: [js, jsx, ts, tsx, css, json]}
-        args: ["--loader={language}", --outfile=/tmp/unused]
-        stdin: "{source}"
+        args: [/tmp/source.in, "--loader:.in={language}", --outfile=/tmp/unused]
+        files: {/tmp/source.in: "{source}"}
         okExit: [0, 1]
       compile:
         description: Compiles TypeScript to JavaScript, which is in files under /tmp/out.js.

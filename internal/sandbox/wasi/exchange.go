@@ -36,7 +36,7 @@ func (p *Process) writeWhole(guestPath string, data []byte) error {
 	if err := p.chargeWrite(guestPath, int64(len(data))); err != nil {
 		return err
 	}
-	_, err = p.inChunks(data, func(chunk []byte) (int, error) {
+	_, err = p.inChunks(data, systemCost, func(chunk []byte) (int, error) {
 		n, err := d.file.Write(chunk)
 		return n, fromHost(err)
 	})

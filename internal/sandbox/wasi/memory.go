@@ -30,13 +30,13 @@ func (v *view) bytes(address, size uint64) []byte {
 	return nil
 }
 
-// inChunks charges for each piece of buffer and then hands it to work. It
+// inChunks charges for each piece of buffer, its bytes and cost, and then hands it to work. It
 // stops at the first piece that is not done in full.
-func (p *Process) inChunks(buffer []byte, work func([]byte) (int, error)) (int, error) {
+func (p *Process) inChunks(buffer []byte, cost int64, work func([]byte) (int, error)) (int, error) {
 	done := 0
 	for done < len(buffer) {
 		chunk := buffer[done:min(len(buffer), done+chunkSize)]
-		if err := p.guest.Charge(int64(len(chunk))); err != nil {
+		if err := p.guest.Charge(cost + int64(len(chunk))); err != nil {
 			return done, err
 		}
 		n, err := work(chunk)

@@ -183,7 +183,7 @@ func TestWorkStopsWithTheFuel(t *testing.T) {
 	for i := range maxVectors + 1 {
 		g.vector(i, 0, fakeMemory)
 	}
-	g.fuel = 0
+	g.fuel = -maxVectors * bufferCost // room for the list itself
 	equal(t, "too many vectors", g.call("fd_write", 1, vectorAt, maxVectors+1, resultAt), errInvalid)
 	_, err = g.try("fd_write", 1, vectorAt, maxVectors, resultAt)
 	equal(t, "write", abi.CodeOf(err), abi.OutOfFuel)

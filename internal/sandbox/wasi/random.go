@@ -17,7 +17,7 @@ func randomGet(p *Process, args []uint64) error {
 		p.random = newGenerator()
 	}
 	p.call.drewRandom = true
-	_, err := p.inChunks(buffer, p.random.Read)
+	_, err := p.inChunks(buffer, 0, p.random.Read)
 	return err
 }
 

@@ -55,13 +55,7 @@ func (p *Process) transfer(buffers iovecs, limit, cost int64, move func([]byte) 
 			return buffers.view.err
 		}
 		buffer = buffer[:min(int64(len(buffer)), limit-done)]
-		if len(buffer) == 0 {
-			continue
-		}
-		if err := p.guest.Charge(cost); err != nil {
-			return err
-		}
-		n, err := p.inChunks(buffer, move)
+		n, err := p.inChunks(buffer, cost, move)
 		done += int64(n)
 		if _, forGuest := asErrno(err); err != nil && (!forGuest || done == 0) {
 			return err
