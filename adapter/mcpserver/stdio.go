@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -33,7 +34,11 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	c.connected, c.disconnect = context.WithCancel(ctx)
 	defer c.disconnect()
 	c.out = newLineWriter(out, c.fail)
-	c.session = s.newSession(context.WithoutCancel(ctx), nil, c.notify)
+	c.session = s.newSession(context.WithoutCancel(ctx), nil, func(notification []byte) {
+		if c.shookHands.Load() { // other clients hear only what they subscribe to
+			c.notify(notification)
+		}
+	})
 	go c.readLines(in)
 	<-c.connected.Done()
 
@@ -69,7 +74,8 @@ type stdioConn struct {
 	out        *lineWriter
 	connected  context.Context // ends with the input, or when a stream fails
 	disconnect context.CancelFunc
-	revision   string        // of the handshake; only readLines uses it
+	revision   string // of the handshake; only readLines uses it
+	shookHands atomic.Bool
 	slots      chan struct{} // has an entry for each unanswered line
 	unanswered sync.WaitGroup
 
@@ -155,6 +161,7 @@ func (c *stdioConn) accept(messages []*message, isBatch bool, size int) {
 		case x.method == "initialize" || x.method == "logging/setLevel": // these bear on the lines that follow
 			if c.session.serve(x); x.fault == nil && x.method == "initialize" {
 				c.revision = x.stringParam("protocolVersion")
+				c.shookHands.Store(true)
 			}
 		default:
 			serving.Go(func() { c.serve(x) })

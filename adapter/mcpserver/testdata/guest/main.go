@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	tool "github.com/wasmtool/wasmtool/sdk/go"
@@ -22,6 +23,11 @@ type sum struct {
 
 type total struct {
 	Total int64 `json:"total"`
+}
+
+type repeat struct {
+	Text  string `json:"text"`
+	Times int    `json:"times,omitempty"`
 }
 
 func init() {
@@ -72,6 +78,10 @@ func init() {
 	})
 	tool.HandleRaw("large", "Answers at length.", func(*tool.Call, []byte) ([]byte, error) {
 		return fmt.Appendf(nil, `{"text":"%s"}`, bytes.Repeat([]byte("x"), 1<<20)), nil
+	})
+	tool.Handle("repeat", "Logs a line, and repeats a text.", func(c *tool.Call, in repeat) (repeat, error) {
+		tool.Log(c, tool.LevelInfo, "repeating")
+		return repeat{Text: strings.Repeat(in.Text, in.Times)}, nil
 	})
 	handle("spin", func(c *tool.Call) {
 		tool.Log(c, tool.LevelInfo, "spinning")
