@@ -1,13 +1,13 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"runtime"
 	"slices"
 	"time"
 
+	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/testing/catalogtest"
 	"github.com/wasmtool/wasmtool/registry"
@@ -30,14 +30,7 @@ func searchRows(s *suite) {
 	for _, search := range catalogtest.Searches() {
 		arguments := catalogtest.Arguments(search.Query)
 		_, total := catalogtest.Scan(patterns, search.Query)
-		want := fmt.Appendf(nil, `"total_matched":%d,`, total)
-		ours := func() error {
-			output, _, err := reg.CallJSON(background, "tool.catalog.pattern_search", arguments)
-			if err == nil && !bytes.Contains(output, want) {
-				err = fmt.Errorf("%s gave %.200s, want %s", arguments, output, want)
-			}
-			return err
-		}
+		ours := asking(reg, "pattern_search", arguments, fmt.Sprintf(`"total_matched":%d,`, total))
 		scan := func() error {
 			catalogtest.Scan(patterns, search.Query)
 			return nil
@@ -81,9 +74,12 @@ func loadRows(s *suite) {
 	}
 }
 
-// loadChild prints the time to load a catalog, and the peak memory of the whole process.
+// loadChild prints the time to load a catalog, and the peak memory of the whole
+// process once a first match has built its index too.
 func loadChild(args []string) {
 	began := time.Now()
-	must(catalog.Load(background, args[0]))
-	fmt.Println(time.Since(began).Seconds(), processMemory(os.Getpid(), "VmHWM"))
+	index := must(catalog.Load(background, args[0]))
+	seconds := time.Since(began).Seconds()
+	must(catalog.Functions(index, catalog.Scope{})["catalog.match"](background, &capability.Call{}, []byte(`{"line":"x"}`)))
+	fmt.Println(seconds, processMemory(os.Getpid(), "VmHWM"))
 }
