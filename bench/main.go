@@ -26,6 +26,8 @@ var groups = []struct {
 	{"host", "The host", hostRows},
 	{"busy", "A host under load", loadedHostRows},
 	{"search", "pattern_search over 100,000 patterns", searchRows},
+	{"questions", "Matching and paging, 100,000 patterns", questionRows},
+	{"postgres", "100,000 patterns in PostgreSQL", databaseRows},
 	{"load", "Loading a catalog", loadRows},
 	{"grants", "Grants", grantRows},
 	{"languages", "Languages and Extism plugins", languageRows},
