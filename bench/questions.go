@@ -66,22 +66,17 @@ func questionRows(s *suite) {
 	patterns := slices.Collect(catalogtest.Patterns(catalogSeed, questionPatterns))
 	reg := s.registry(registry.Options{Catalog: must(catalog.Load(background, s.catalogFile(questionPatterns)))})
 	lines, plain := sampleLines(patterns), catalogtest.NewMatcher(patterns)
-	trying := func(matcher func() *catalogtest.Matcher) work {
-		var tries []work
-		for _, line := range lines {
-			tries = append(tries, func() error {
-				if len(matcher().Match(line, catalog.Query{Limit: 3})) == 0 {
-					return fmt.Errorf("no template fits %q", line)
-				}
-				return nil
-			})
-		}
-		return inRotation(tries)
+	var tries []work
+	for _, line := range lines {
+		tries = append(tries, func() error {
+			if len(plain.Match(line, catalog.Query{Limit: 3})) == 0 {
+				return fmt.Errorf("no template fits %q", line)
+			}
+			return nil
+		})
 	}
-	f := race(matching(reg, lines), trying(func() *catalogtest.Matcher { return catalogtest.NewMatcher(patterns) }),
-		trying(func() *catalogtest.Matcher { return plain }))
-	s.add(row{work: "pattern_match", beside: "Native, trying each template as stored", ours: f[0], peer: f[1]})
-	s.add(row{work: "pattern_match", beside: "Native, trying each, split beforehand", ours: f[0], peer: f[2]})
+	f := race(matching(reg, lines), inRotation(tries))
+	s.add(row{work: "pattern_match", beside: "Native, trying each template, split beforehand", ours: f[0], peer: f[1]})
 
 	arguments := []byte(`{}`)
 	for range 999 {

@@ -44,6 +44,13 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	}
 	config, err := pgxpool.ParseConfig(url)
 	if err == nil {
+		// Without a host the driver turns to a local socket, where psql takes hostaddr.
+		network, _ := pgconn.NetworkAddress(config.ConnConfig.Host, 0)
+		if address := config.ConnConfig.RuntimeParams["hostaddr"]; network == "unix" && net.ParseIP(address) != nil && strings.Contains(url, "hostaddr=") {
+			config, err = pgxpool.ParseConfig(url + "&host=" + address)
+		}
+	}
+	if err == nil {
 		return config, nil
 	}
 	if parsing, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {

@@ -118,6 +118,7 @@ func TestIntegrationURLsThatPsqlAccepts(t *testing.T) {
 	} {
 		t.Run(parameters, func(t *testing.T) { works(t, open(t, server.URL+"&"+parameters)) })
 	}
+	works(t, open(t, strings.Replace(server.URL, "127.0.0.1", "", 1)+"&hostaddr=127.0.0.1"))
 }
 
 func TestIntegrationPgBouncerNamesTheCause(t *testing.T) {
