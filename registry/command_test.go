@@ -77,7 +77,7 @@ func TestOperationsOfACommand(t *testing.T) {
 			{"t.fill", `{}`, abi.ToolError, "limits.fileWrite"},
 			{"small.fill", `{}`, abi.OutOfMemory, "memory limit is 32"},
 		} {
-			wantFailure(t, callError(t, reg, "tool."+c.uses, c.with), c.code, c.naming)
+			_ = wantFailure(t, callError(t, reg, "tool."+c.uses, c.with), c.code, c.naming)
 		}
 	})
 }

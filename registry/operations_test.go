@@ -33,8 +33,8 @@ func TestTheHostCorrectsOperations(t *testing.T) {
 				t.Errorf("%s: got %+v", tool, op)
 			}
 		}
-		wantFailure(t, callError(t, reg, "tool."+tool+".debug", `{}`), abi.UnknownOperation, `"debug"`)
-		wantFailure(t, callError(t, reg, "tool."+tool+".get", `{}`), abi.InvalidInput, "id")
+		_ = wantFailure(t, callError(t, reg, "tool."+tool+".debug", `{}`), abi.UnknownOperation, `"debug"`)
+		_ = wantFailure(t, callError(t, reg, "tool."+tool+".get", `{}`), abi.InvalidInput, "id")
 	}
 	if err := callError(t, reg, "tool.t.debu", `{}`); strings.Contains(err.Error(), "debug") {
 		t.Errorf("a hidden operation is suggested: %v", err)
@@ -45,15 +45,15 @@ func TestTheHostCorrectsOperations(t *testing.T) {
 func TestEntriesForBuiltInTools(t *testing.T) {
 	reg := open(t, registry.Options{Tools: tools{"native": {Operations: operations{"identity": {Hidden: true}}}, "catalog": {Description: "Unwired."}}})
 	wantOutput(t, reg, "tool.native.echo", `{}`, `{"echo":{}}`)
-	wantFailure(t, callError(t, reg, "tool.native.identity", `{}`), abi.UnknownOperation, "identity")
-	wantFailure(t, callError(t, reg, "tool.catalog.list_services", `{}`), abi.UnknownTool, "needs a catalog")
+	_ = wantFailure(t, callError(t, reg, "tool.native.identity", `{}`), abi.UnknownOperation, "identity")
+	_ = wantFailure(t, callError(t, reg, "tool.catalog.list_services", `{}`), abi.UnknownTool, "needs a catalog")
 
 	reg = open(t, registry.Options{Catalog: new(catalog.Index), Tools: tools{"native": {Hidden: true}, "catalog": {Hidden: true}, "m": {Type: registry.TypeMock}}})
 	if got := reg.Tools(); !slices.Equal(got, []string{"m"}) {
 		t.Errorf("got %v", got)
 	}
 	for _, uses := range []string{"tool.native.echo", "tool.catalog.list_services"} {
-		wantFailure(t, callError(t, reg, uses, `{}`), abi.UnknownTool, `choose from "m"`)
+		_ = wantFailure(t, callError(t, reg, uses, `{}`), abi.UnknownTool, `choose from "m"`)
 	}
 }
 
@@ -63,7 +63,7 @@ func TestAnEntryMustFitItsModule(t *testing.T) {
 		"not a WASI command": {"run": {Args: []string{"-v"}}},
 	} {
 		reg := open(t, registry.Options{Tools: tools{"t": {Module: guest{}.wasm(), Operations: entries}}})
-		wantFailure(t, callError(t, reg, "tool.t.run", `{}`), abi.InvalidModule, naming)
+		_ = wantFailure(t, callError(t, reg, "tool.t.run", `{}`), abi.InvalidModule, naming)
 	}
 }
 

@@ -66,7 +66,7 @@ func (c *callCommand) runBatch(ctx context.Context) error {
 
 // lineLimits makes room for the most generous tool. Each applies its own later.
 func (c *callCommand) lineLimits() (size int64, limits jsonscan.Limits) {
-	for _, tool := range c.host.Tools() {
+	for _, tool := range append(c.host.Tools(), "") { // "" has the shared limits, should every tool be hidden
 		own := c.host.inputLimits(tool)
 		size = max(size, min(own.Input, math.MaxInt/2)+envelopeBytes)
 		limits.Depth = max(limits.Depth, own.JSONDepth+1)

@@ -35,26 +35,26 @@ func TestEachSleepAndEachBufferIsCharged(t *testing.T) {
 // far above the others.
 func BenchmarkTimePerFuel(b *testing.B) {
 	for name, work := range map[string]func(g *fakeGuest, fd uint64){
-		"clock":   func(g *fakeGuest, _ uint64) { g.call("clock_time_get", 0, 0, resultAt) },
-		"poll":    func(g *fakeGuest, _ uint64) { g.call("poll_oneoff", 64<<10, 128<<10, maxSubscriptions, resultAt) },
-		"write":   func(g *fakeGuest, fd uint64) { g.call("fd_pwrite", fd, vectorAt, maxVectors, 0, resultAt) },
-		"read":    func(g *fakeGuest, fd uint64) { g.call("fd_pread", fd, vectorAt, maxVectors, 0, resultAt) },
-		"stat":    func(g *fakeGuest, _ uint64) { g.stat("a/b/c") },
-		"dots":    func(g *fakeGuest, _ uint64) { g.stat(strings.Repeat("./", 2000)) },
-		"refused": func(g *fakeGuest, _ uint64) { g.stat("../x") },
-		"open":    func(g *fakeGuest, _ uint64) { g.tryOpen("f", 0, rightRead) },
+		"clock":   func(g *fakeGuest, _ uint64) { _ = g.call("clock_time_get", 0, 0, resultAt) },
+		"poll":    func(g *fakeGuest, _ uint64) { _ = g.call("poll_oneoff", 64<<10, 128<<10, maxSubscriptions, resultAt) },
+		"write":   func(g *fakeGuest, fd uint64) { _ = g.call("fd_pwrite", fd, vectorAt, maxVectors, 0, resultAt) },
+		"read":    func(g *fakeGuest, fd uint64) { _ = g.call("fd_pread", fd, vectorAt, maxVectors, 0, resultAt) },
+		"stat":    func(g *fakeGuest, _ uint64) { _ = g.stat("a/b/c") },
+		"dots":    func(g *fakeGuest, _ uint64) { _ = g.stat(strings.Repeat("./", 2000)) },
+		"refused": func(g *fakeGuest, _ uint64) { _ = g.stat("../x") },
+		"open":    func(g *fakeGuest, _ uint64) { _ = g.tryOpen("f", 0, rightRead) },
 		"list":    func(g *fakeGuest, _ uint64) { g.list(firstPreopen, 4096) },
-		"rename":  func(g *fakeGuest, _ uint64) { g.rename("f", "g"); g.rename("g", "f") },
+		"rename":  func(g *fakeGuest, _ uint64) { _ = g.rename("f", "g"); _ = g.rename("g", "f") },
 		"mkdir": func(g *fakeGuest, _ uint64) {
-			g.onPath("path_create_directory", "n")
-			g.onPath("path_remove_directory", "n")
+			_ = g.onPath("path_create_directory", "n")
+			_ = g.onPath("path_remove_directory", "n")
 		},
 		"create": func(g *fakeGuest, _ uint64) {
-			g.tryOpen("n", openCreate, rightWrite)
-			g.onPath("path_unlink_file", "n")
+			_ = g.tryOpen("n", openCreate, rightWrite)
+			_ = g.onPath("path_unlink_file", "n")
 		},
-		"empty": func(g *fakeGuest, fd uint64) { g.writeAt(fd, "x", 0); g.tryOpen("f", openTruncate, rightWrite) },
-		"sync":  func(g *fakeGuest, fd uint64) { g.writeAt(fd, "x", 0); g.call("fd_sync", fd) },
+		"empty": func(g *fakeGuest, fd uint64) { _ = g.writeAt(fd, "x", 0); _ = g.tryOpen("f", openTruncate, rightWrite) },
+		"sync":  func(g *fakeGuest, fd uint64) { _ = g.writeAt(fd, "x", 0); _ = g.call("fd_sync", fd) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			top := scratch(b, "a/b/c=", "f="+strings.Repeat("x", maxVectors))

@@ -110,7 +110,7 @@ func (p *Process) Restore(state State) {
 			_ = p.release(&p.descriptors[i]) // nobody is left to tell
 		}
 	}
-	p.descriptors, p.ownsTable, p.call.stdin = state.descriptors, false, nil
+	p.descriptors, p.ownsTable, p.call.stdin, p.tmp = state.descriptors, false, nil, nil
 	if p.descriptors == nil {
 		p.descriptors = p.world.descriptors
 	}

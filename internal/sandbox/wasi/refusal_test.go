@@ -9,7 +9,7 @@ import (
 func TestAFailureIsExplainedByTheRefusalThatMattered(t *testing.T) {
 	g := start(t, Config{})
 	equal(t, "with no refusal", g.process.RefusalBehind("failed"), "")
-	probe := func(name string) { g.openAt(noDir, name, 0, rightRead) }
+	probe := func(name string) { _, _ = g.openAt(noDir, name, 0, rightRead) }
 	for n := range 2 * maxRefusals {
 		probe(fmt.Sprint("/lib/probe", n))
 	}
