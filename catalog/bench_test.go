@@ -1,6 +1,8 @@
 package catalog_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,6 +48,30 @@ func BenchmarkSearch(b *testing.B) {
 				_, total = catalogtest.Scan(patterns, s.Query)
 			}
 			b.ReportMetric(float64(total), "matches")
+		})
+	}
+}
+
+func BenchmarkMatch(b *testing.B) {
+	patterns, random := slices.Collect(catalogtest.Patterns(1, 1_000_000)), rand.New(rand.NewPCG(1, 1))
+	requests := make([][]byte, 500)
+	for i := range requests {
+		requests[i] = fmt.Appendf(nil, `{"line":%q}`, catalogtest.Line(random, patterns[i].Template))
+	}
+	for _, size := range []int{100_000, 1_000_000} {
+		b.Run(strconv.Itoa(size), func(b *testing.B) {
+			index, err := catalog.NewIndex(b.Context(), patterns[:size], nil)
+			if err != nil {
+				b.Fatal(err)
+			}
+			match, call := catalog.Functions(index, catalog.Scope{})["catalog.match"], &capability.Call{}
+			_, _ = match(b.Context(), call, requests[0]) // builds the index
+			for i := 0; b.Loop(); i++ {
+				if _, err := match(b.Context(), call, requests[i%len(requests)]); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(call.Charged())/float64(b.N), "fuel/op")
 		})
 	}
 }

@@ -33,7 +33,11 @@ func (r *ranking) try(template string) (fit, bool) {
 	r.squeezed = appendSqueezed(r.squeezed[:0], template)
 	r.work += int64(templateWork(len(template)) + len(r.line.text)/4)
 	f, ok := r.line.try(r.squeezed)
-	return f, ok && (len(r.best) < r.limit || f.compare(r.best[r.limit-1].fit) <= 0)
+	return f, ok && r.hasRoomFor(f)
+}
+
+func (r *ranking) hasRoomFor(f fit) bool {
+	return len(r.best) < r.limit || f.compare(r.best[r.limit-1].fit) <= 0
 }
 
 func (r *ranking) add(f fit, p Pattern) {

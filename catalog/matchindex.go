@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 )
 
@@ -28,6 +29,28 @@ type matchEntry struct {
 	// marks are short hashes of rare grams from different pieces. Most templates
 	// in a bucket are ruled out by these alone.
 	marks [4]uint16
+	// fixed is the size of the template's fixed text, up to the most that fits.
+	fixed uint16
+	// tail is the last two bytes of the fixed text that ends the template, or
+	// zeros in place of those that it lacks. The line must end in them too.
+	tail [2]byte
+}
+
+func newMatchEntry(n uint32, squeezed []byte, hashes [4]uint32) matchEntry {
+	e := matchEntry{pattern: n, fixed: uint16(min(len(squeezed)-bytes.Count(squeezed, wildcard)*len(wildcard), math.MaxUint16))}
+	for i, hash := range hashes {
+		e.marks[i] = uint16(hash)
+	}
+	if at := bytes.LastIndex(squeezed, wildcard); at >= 0 {
+		squeezed = squeezed[at+len(wildcard):]
+	}
+	e.tail = lastTwo(squeezed)
+	return e
+}
+
+func lastTwo(text []byte) (tail [2]byte) {
+	copy(tail[max(0, 2-len(text)):], text[max(0, len(text)-2):])
+	return tail
 }
 
 const longestGram = 8
@@ -116,11 +139,8 @@ func (m *matchIndex) build(s *store) {
 		if !ok {
 			continue
 		}
-		entry, bucket := matchEntry{pattern: n}, slot(hashes[0], s.size)
-		for i, hash := range hashes {
-			entry.marks[i] = uint16(hash)
-		}
-		entries, buckets = append(entries, entry), append(buckets, bucket)
+		bucket := slot(hashes[0], s.size)
+		entries, buckets = append(entries, newMatchEntry(n, squeezed, hashes)), append(buckets, bucket)
 		m.starts[bucket]++
 	}
 	for b := range s.size { // now each is a bucket's end, and filling moves it to the start
@@ -154,6 +174,27 @@ func (x *Index) match(ctx context.Context, r *ranking, visible scopeFilter, serv
 	}
 	s := x.beginSearch(ctx)
 	defer s.end()
+	for _, candidate := range s.candidates(r) {
+		n, fixed := uint32(candidate), math.MaxUint16-int(candidate>>32)
+		if err := ctx.Err(); err != nil || fixed < math.MaxUint16 && !r.hasRoomFor(fit{fixed: fixed}) {
+			return err
+		}
+		r.work += workPerPattern
+		name := x.store.label(n, serviceLabel)
+		if !visible.allows(x.store.label(n, orgLabel), name) || service != "" && service != Fold(name) {
+			continue
+		}
+		if f, ok := r.try(x.store.template(n)); ok {
+			r.add(f, x.store.pattern(n))
+		}
+	}
+	return nil
+}
+
+// candidates returns the patterns that may fit r's line, those with the most
+// fixed text first. Each is in the low half of a number that sorts that way.
+func (s *search) candidates(r *ranking) (found []uint64) {
+	m := &s.index.lines
 	var marks [1 << 16 / 64]uint64
 	inLine, visited := bitmap(marks[:]), s.other
 	clear(visited)
@@ -161,32 +202,30 @@ func (x *Index) match(ctx context.Context, r *ranking, visible scopeFilter, serv
 	for size := 1; size <= longestGram; size *= 2 {
 		eachGram(r.line.text, size, func(hash uint32) {
 			inLine.add(uint32(uint16(hash)))
-			if bucket := slot(hash, x.store.size); !visited.has(bucket) {
+			if bucket := slot(hash, s.index.store.size); !visited.has(bucket) {
 				visited.add(bucket)
 				s.terms = append(s.terms, bucket)
 			}
 		})
 	}
+	// In a large catalog nearly every bucket misses the processor's cache. A loop
+	// that only fetches them lets those waits overlap.
+	s.buckets = s.buckets[:0]
+	for _, b := range s.terms {
+		s.buckets = append(s.buckets, m.entries[m.starts[b]:m.starts[b+1]])
+	}
+	tail := lastTwo(r.line.text)
 	r.work += int64(len(r.line.text) * workPerTerm)
-	for _, bucket := range s.terms {
-		entries := m.entries[m.starts[bucket]:m.starts[bucket+1]]
+	for _, entries := range s.buckets {
 		r.work += int64(len(entries) * workPerMember)
-		for _, e := range entries {
-			if !inLine.has(uint32(e.marks[0])) || !inLine.has(uint32(e.marks[1])) ||
-				!inLine.has(uint32(e.marks[2])) || !inLine.has(uint32(e.marks[3])) {
-				continue
-			}
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			name := x.store.label(e.pattern, serviceLabel)
-			if !visible.allows(x.store.label(e.pattern, orgLabel), name) || service != "" && service != Fold(name) {
-				continue
-			}
-			if f, ok := r.try(x.store.template(e.pattern)); ok {
-				r.add(f, x.store.pattern(e.pattern))
+		for i := range entries {
+			e := &entries[i]
+			if inLine.has(uint32(e.marks[0])) && inLine.has(uint32(e.marks[1])) && inLine.has(uint32(e.marks[2])) && inLine.has(uint32(e.marks[3])) &&
+				(e.tail[1] == 0 || e.tail[1] == tail[1] && (e.tail[0] == 0 || e.tail[0] == tail[0])) {
+				found = append(found, uint64(math.MaxUint16-e.fixed)<<32|uint64(e.pattern))
 			}
 		}
 	}
-	return nil
+	slices.Sort(found)
+	return found
 }

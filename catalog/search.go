@@ -31,6 +31,7 @@ type search struct {
 	positions, next bitmap // of positions in the text index
 	terms           []uint32
 	folded          []byte
+	buckets         [][]matchEntry
 }
 
 func (x *Index) beginSearch(ctx context.Context) *search {
