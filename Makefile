@@ -45,6 +45,7 @@ apidiff:
 
 soak:
 	go test -tags '$(TAGS)' -run '^TestSoak$$' -count 1 -timeout 1h -v ./registry -soak 1000000
+	go test -tags '$(TAGS)' -run '^TestSoak$$' -count 1 -timeout 1h -v ./adapter/mcpserver -soak 2000
 
 fuzz:
 	scripts/fuzz $(FUZZTIME) '$(ONLY)'
@@ -58,6 +59,7 @@ vet:
 lint:
 	$(call in_each_module,golangci-lint run ./...)
 	sdk/lint
+	ruff check --no-cache adapter
 	shellcheck .ci/run scripts/* sdk/lint
 
 # ONLY is a pattern for the groups to run, such as ONLY='echo|compute'.
