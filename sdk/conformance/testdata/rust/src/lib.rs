@@ -142,11 +142,17 @@ fn ask_catalog(call: &mut Call, input: Text) -> Result<Value> {
     };
     let cursor = catalog::search_page(call, &query)?.next_cursor.unwrap_or_default();
     let second = catalog::search_page(call, &PageQuery { cursor: &cursor, ..query })?;
-    let none = catalog::search_page(call, &PageQuery { tag: "absent", hint: true, ..Default::default() })?;
-    let fitting = catalog::match_line(call, &MatchQuery { line: &input.text, service: "billing", limit: Some(1) })?;
-    let services = catalog::list_services(call, &ServiceQuery { limit: Some(1), ..Default::default() })?;
+    let none =
+        catalog::search_page(call, &PageQuery { tag: "absent", hint: true, ..Default::default() })?;
+    let fitting = catalog::match_line(
+        call,
+        &MatchQuery { line: &input.text, service: "billing", limit: Some(1) },
+    )?;
+    let services =
+        catalog::list_services(call, &ServiceQuery { limit: Some(1), ..Default::default() })?;
     let cursor = services.next_cursor.unwrap_or_default();
-    let rest = catalog::list_services(call, &ServiceQuery { cursor: &cursor, ..Default::default() })?;
+    let rest =
+        catalog::list_services(call, &ServiceQuery { cursor: &cursor, ..Default::default() })?;
     let named = catalog::list_services(call, &ServiceQuery { text: "BILL", ..Default::default() })?;
     Ok(json!({
         "second": second.patterns[0].id,
