@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const (
@@ -22,7 +21,7 @@ type httpClients struct {
 	inFlight sync.Map // of *exchange, by requestKey
 
 	mu     sync.Mutex
-	levels map[string]mcp.LoggingLevel
+	levels map[string]string
 }
 
 type requestKey struct {
@@ -45,7 +44,7 @@ func (c *httpClients) cancel(client string, id jsonrpc.ID) {
 	}
 }
 
-func (c *httpClients) logLevel(client string) (level mcp.LoggingLevel, asked bool) {
+func (c *httpClients) logLevel(client string) (level string, asked bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	level, asked = c.levels[client]
@@ -56,9 +55,9 @@ func (c *httpClients) setLogLevel(client, level string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.levels == nil || len(c.levels) >= maxLogLevels { // clients leave without a word
-		c.levels = map[string]mcp.LoggingLevel{}
+		c.levels = map[string]string{}
 	}
 	if client != "" {
-		c.levels[client] = mcp.LoggingLevel(level)
+		c.levels[client] = level
 	}
 }

@@ -143,7 +143,7 @@ func (s *Server) parse(m *message, data []byte) *refusal {
 func (m *message) readMeta() *refusal {
 	meta := jsonscan.Field(m.params, "_meta")
 	m.revision, _ = jsonscan.String(jsonscan.Field(meta, mcp.MetaKeyProtocolVersion))
-	level, hasLevel := jsonscan.String(jsonscan.Field(meta, mcp.MetaKeyLogLevel))
+	level, hasLevel := jsonscan.String(jsonscan.Field(meta, mcp.MetaKeyLogLevel)) //nolint:staticcheck // deprecated, but clients still ask for logs
 	if m.method == "logging/setLevel" && m.params != nil {
 		level, hasLevel = m.stringParam("level"), true
 	}

@@ -67,7 +67,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 	case first.method == "initialize" && !isBatch:
 		w.Header().Set(headerSession, rand.Text())
 	default: // the handshake was another POST, perhaps to another replica
-		state = &mcp.ServerSessionState{InitializeParams: &mcp.InitializeParams{ProtocolVersion: revision}, InitializedParams: &mcp.InitializedParams{}, LogLevel: level}
+		state = &mcp.ServerSessionState{InitializeParams: &mcp.InitializeParams{ProtocolVersion: revision}, InitializedParams: &mcp.InitializedParams{}, LogLevel: mcp.LoggingLevel(level)} //nolint:staticcheck // deprecated, but clients still ask for logs
 	}
 	session := s.newSession(context.WithoutCancel(r.Context()), state, unsolicited)
 	defer out.finish()
