@@ -10,7 +10,7 @@ import (
 
 func TestWithoutBodiesChangesOnlyTheCode(t *testing.T) {
 	module := withCode(I32Const, 0, Drop, DataDrop, 0)
-	module.Export("f", module.Add(Type{"i", "I"}, "ff", I64Const, 7))
+	module.Export("f", module.Add(Type{Params: "i", Results: "I"}, "ff", I64Const, 7))
 	got := wasm.WithoutBodies(module.Bytes())
 	for i := range module.Funcs {
 		module.Funcs[i].Locals, module.Funcs[i].Code = "", Cat(Unreachable)
