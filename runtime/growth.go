@@ -27,7 +27,7 @@ func (i *instance) permitGrowth(stack []uint64) error {
 	if fits, err := i.makeRoom(size + i.extra); !fits {
 		return err
 	}
-	memory.ExpectUse(i.Memory(), int(min(size, wasm.HugePagesEnd)))
+	memory.PlanPages(i.Memory(), len(i.Memory()), int(size), wasm.HugePagesEnd)
 	i.trimSlice(int(size))
 	stack[0] = 1
 	return i.Charge(pages * pageFuel)

@@ -63,6 +63,7 @@ func (t *Tool) newInstance(ctx context.Context, world *wasi.World, size int64) (
 		t.runtime.pool.discard(i)
 		return nil, abi.Errorf(abi.Internal, "the engine could not give an instance its memory")
 	}
+	memory.PlanPages(i.Memory(), 0, int(size), 0) // only growth touches huge pages one by one
 	return i, nil
 }
 

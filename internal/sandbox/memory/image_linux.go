@@ -52,11 +52,20 @@ func (s *sharedImage) Attach(memory []byte) (Resetter, error) {
 // hugePage is the size of a transparent huge page on the common processors.
 const hugePage = 2 << 20
 
-// ExpectUse hints that memory is about to grow to size bytes, inside its
-// reservation, and to be used densely. Huge pages then spare most page faults.
-func ExpectUse(memory []byte, size int) {
-	if size-len(memory) >= hugePage && len(memory) > 0 {
-		end := uintptr(unsafe.Pointer(&memory[0])) + uintptr(len(memory))
-		_, _, _ = unix.Syscall(unix.SYS_MADVISE, end, uintptr(size-len(memory)), unix.MADV_HUGEPAGE)
+// PlanPages says how a memory's bytes from one offset to another, inside its
+// reservation, should be backed. Huge pages spare most page faults, but each of
+// theirs is slow, so none is used past hugeEnd, even where they are the default.
+func PlanPages(memory []byte, from, to, hugeEnd int) {
+	advise := func(from, to int, advice uintptr) {
+		_, _, _ = unix.Syscall(unix.SYS_MADVISE, uintptr(unsafe.Pointer(&memory[0]))+uintptr(from), uintptr(to-from), advice)
+	}
+	if len(memory) == 0 {
+		return
+	}
+	if end := min(to, hugeEnd); end-from >= hugePage {
+		advise(from, end, unix.MADV_HUGEPAGE)
+	}
+	if start := max(from, hugeEnd); to > start {
+		advise(start, to, unix.MADV_NOHUGEPAGE)
 	}
 }

@@ -9,8 +9,8 @@ func TracksPages() bool { return false }
 
 func captureShared([]byte) (Image, error) { return nil, errors.ErrUnsupported }
 
-// ExpectUse is a hint that only Linux takes.
-func ExpectUse([]byte, int) {}
+// PlanPages is a hint that only Linux takes.
+func PlanPages(_ []byte, _, _, _ int) {}
 
 // AddressSpaceIsLimited is false, since only Linux enforces ulimit -v.
 func AddressSpaceIsLimited() bool { return false }
