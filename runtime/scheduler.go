@@ -25,6 +25,7 @@ type scheduler struct {
 	queues           []*toolQueue
 	idle             int    // queues with no call running
 	running, waiting int    // calls that have a slot, and new calls that wait for one
+	stalled          int    // calls that have a slot, but no instance yet
 	parked, resuming int    // calls that gave theirs up, and those of them that want it back
 	admitted         uint64 // counts admissions, to break ties between tools
 }
@@ -81,10 +82,15 @@ func (s *scheduler) contended() bool {
 // hasRoom lets a tool run a further call only if that leaves slots for the tools
 // that have none running.
 func (s *scheduler) hasRoom(q *toolQueue) bool {
-	if q.running == 0 {
-		return s.running < s.budget.Calls
+	taken := s.running
+	if len(q.resumers) > 0 {
+		// Stalled calls may be waiting for the very memory that parked ones hold.
+		taken -= s.stalled
 	}
-	return !q.serial && s.running+min(s.idle, s.budget.Calls/reservedShare) < s.budget.Calls
+	if q.running == 0 {
+		return taken < s.budget.Calls
+	}
+	return !q.serial && taken+min(s.idle, s.budget.Calls/reservedShare) < s.budget.Calls
 }
 
 func (s *scheduler) admit(q *toolQueue) {
@@ -174,6 +180,14 @@ func (s *scheduler) vacate(q *toolQueue) {
 	if q.running--; q.running == 0 {
 		s.idle++
 	}
+	s.dispatch()
+}
+
+// stall counts calls that keep their slot while they wait for an instance.
+func (s *scheduler) stall(calls int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stalled += calls
 	s.dispatch()
 }
 

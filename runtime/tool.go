@@ -174,12 +174,14 @@ func (t *Tool) prepare(ctx context.Context, request *Request) error {
 // checkOut returns an idle instance or a new one, starting the guest again if
 // its snapshot was evicted.
 func (t *Tool) checkOut(ctx context.Context, onEvent func(Event)) (*instance, error) {
-	var giveUp time.Duration
-	for {
-		idle, from := t.runtime.pool.take(&t.pooled)
+	idle, from := t.runtime.pool.take(&t.pooled)
+	if idle != nil && idle.active {
+		return idle, nil
+	}
+	t.runtime.scheduler.stall(1)
+	defer t.runtime.scheduler.stall(-1)
+	for giveUp := time.Duration(0); ; idle, from = t.runtime.pool.take(&t.pooled) {
 		switch {
-		case idle != nil && idle.active:
-			return idle, nil
 		case idle != nil:
 			if err := t.runtime.pool.awaitActive(ctx, idle); err != nil {
 				t.runtime.pool.put(idle, t.spec.Stateful, 0)

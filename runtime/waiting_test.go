@@ -9,6 +9,7 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/internal/sandbox/memory"
+	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/runtime"
 )
 
@@ -73,6 +74,25 @@ func TestACallThatHasWaitedNeedsASlotAgain(t *testing.T) {
 	cancel()
 	wantError(t, <-gaveUp, abi.Canceled)
 	close(holding.pass)
+}
+
+func TestCallsThatWaitForMemoryDoNotHoldUpThoseThatHaveIt(t *testing.T) {
+	const calls = 3 * defaultSlots // each takes over a MiB, so few get an instance
+	c := newCrowd(t, runtime.Budget{Memory: 16 << 20})
+	var all []<-chan error
+	for range calls {
+		all = append(all, goCall(t.Context(), c.hog, with("relay", "{}")))
+	}
+	eventually(func() bool {
+		s := c.Stats()
+		return s.Running+s.Waiting == calls && s.Running == defaultSlots+len(c.arrived)
+	})
+	close(c.pass)
+	for _, done := range all {
+		if err := testenv.Receive(t, done); err != nil {
+			t.Error(err)
+		}
+	}
 }
 
 func TestAStatefulToolsCallsTakeTurnsThoughOneWaits(t *testing.T) {

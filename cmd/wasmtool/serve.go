@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -80,11 +81,19 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	// Nothing is closed on the way out. Every answer and audit record is out by
 	// then, and closing would wait for a compile, which cannot be stopped.
 	server := mcpserver.New(host.Registry(), opts)
+	go freeMemoryOnceLoaded(ctx, host)
 	host.Watch(ctx, server.Swap, reloadReporter(host, opts.Logger, opts.Metrics))
 	if endpoint != nil {
 		return endpoint.serve(ctx, server, opts.Logger)
 	}
 	return serveStdio(ctx, ui, server)
+}
+
+// freeMemoryOnceLoaded returns what loading the modules left behind, which Go would
+// keep for minutes in a server that then sits idle.
+func freeMemoryOnceLoaded(ctx context.Context, host *reload.Host) {
+	_, _ = host.Registry().Operations(ctx) // the server reports the failures
+	debug.FreeOSMemory()
 }
 
 func (f *serveFlags) serverOptions(cmd *cobra.Command, ui *console) (opts mcpserver.Options, err error) {
