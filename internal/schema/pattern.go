@@ -41,10 +41,10 @@ var errPatternSize = fmt.Errorf("a pattern may have %d bytes, and a schema's pat
 func (c *compiler) compilePattern(at value, source string) *pattern {
 	p := &pattern{source: source}
 	tree, err := c.parsePattern(source, translate)
-	if err != nil {
-		if second, secondErr := c.parsePattern(source, translateLegacy); secondErr == nil || isMistake(err) {
-			tree, err = second, secondErr
-		}
+	// Only what would fail the schema gets a second reading. To check a pattern that
+	// is skipped, such as [+-\d], would refuse calls that programs rely on.
+	if isMistake(err) {
+		tree, err = c.parsePattern(source, translateLegacy)
 	}
 	if err == nil && !c.affordPattern(programSize(tree)) {
 		err = errPatternSize

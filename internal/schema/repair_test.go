@@ -87,15 +87,25 @@ func TestARepairDeepInUnionsStaysWithinTheBudget(t *testing.T) {
 func TestPatternsAsJavaScriptReadsThem(t *testing.T) {
 	for _, c := range []struct{ pattern, valid, invalid string }{
 		{`^[a-z0-9_-\s]+$`, "a-b c", "a`"},
-		{`^[+-\d]+$`, "-1", ","},
+		{`^[+\-\d]+$`, "-1", ","},
 		{`^[^_-\S]$`, " ", "-"},
 		{`^[\w-_-.]+$`, "a-.", "/"},
-		{`^[\x41-\x43.-\p{Lu}]+$`, "B-É", "b"},
+		{`^[\x41-\x43_-\s.-\p{Lu}]+$`, "B-É", "b"},
 		{`^[[:name:]]$`, ":]", "x]"},
 	} {
 		s := mustCompile(t, fmt.Sprintf(`{"pattern":%q}`, c.pattern))
 		if s.Validate(t.Context(), []byte(strconv.Quote(c.valid))) != nil || s.Validate(t.Context(), []byte(strconv.Quote(c.invalid))) == nil {
 			t.Errorf("%s is misread; warnings %q", c.pattern, s.Warnings())
+		}
+	}
+}
+
+// A later release must not refuse a call that these let through.
+func TestSkippedPatternsStaySkipped(t *testing.T) {
+	for _, pattern := range []string{`^[+-\d]+$`, `^[a-z.-\w]+$`, `^[.-\p{Lu}]+$`} {
+		s := mustCompile(t, fmt.Sprintf(`{"pattern":%q}`, pattern))
+		if err := s.Validate(t.Context(), []byte(`"1,5 €"`)); err != nil || len(s.Warnings()) != 1 {
+			t.Errorf("%s: %v; warnings %q", pattern, err, s.Warnings())
 		}
 	}
 }
