@@ -2,7 +2,6 @@ package httpgrant
 
 import (
 	"io"
-	"io/fs"
 	"os"
 	"reflect"
 	"slices"
@@ -21,17 +20,19 @@ const maxRetired = 8
 // A grant follows it: each request uses the file's latest valid content.
 func FromFile(path string) func() (string, error) { return (&secretFile{path: path}).read }
 
-// secretFile is a secret's file, which is read only when it has changed.
+// secretFile is a secret's file. It is small, so each request reads it: its size and
+// time would not show a token of the same length that was written in the same tick.
 type secretFile struct {
 	path string
 
 	mu      sync.Mutex
-	version fs.FileInfo
+	wasRead bool
 	content string
 }
 
 // isFromFile tells the result of [FromFile] from an embedder's own function, which
-// is promised a single call. All values of one method share their code.
+// is promised a single call. [Secret.Value] is a bare function and can carry no
+// mark, so the test is its code, which all values of one method share.
 func isFromFile(value func() (string, error)) bool {
 	return reflect.ValueOf(value).Pointer() == reflect.ValueOf(FromFile("")).Pointer()
 }
@@ -39,10 +40,8 @@ func isFromFile(value func() (string, error)) bool {
 func (f *secretFile) read() (string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	now, err := os.Stat(f.path)
 	// A pipe is read once, since a second read could wait for ever.
-	if last := f.version; err == nil && last != nil &&
-		(!now.Mode().IsRegular() || os.SameFile(now, last) && now.Size() == last.Size() && now.ModTime().Equal(last.ModTime())) {
+	if info, err := os.Stat(f.path); err == nil && f.wasRead && !info.Mode().IsRegular() {
 		return f.content, nil
 	}
 	file, err := os.Open(f.path)
@@ -52,7 +51,7 @@ func (f *secretFile) read() (string, error) {
 	defer func() { _ = file.Close() }()
 	content, err := io.ReadAll(io.LimitReader(text.NewReader(file), 2*maxSecretBytes))
 	if err == nil {
-		f.version, f.content = now, string(content)
+		f.wasRead, f.content = true, string(content)
 	}
 	return string(content), err
 }

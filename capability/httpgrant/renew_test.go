@@ -7,10 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestARenewedSecretIsSentAndTheOldOneStaysRedacted(t *testing.T) {
-	const first, second = "first-mock-token", "the-second-mock-token"
+	const first, second = "first-mock-token", "other-mock-token"
 	sent := make(chan string, 1)
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		sent <- r.Header.Get("X-Key")
@@ -21,6 +22,10 @@ func TestARenewedSecretIsSentAndTheOldOneStaysRedacted(t *testing.T) {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
+		// As on a file system whose clock is coarse, only the content tells the tokens apart.
+		if err := os.Chtimes(path, time.Time{}, time.Unix(1e9, 0)); err != nil {
+			t.Fatal(err)
+		}
 	}
 	save(first)
 	ownCalls := 0
@@ -28,7 +33,7 @@ func TestARenewedSecretIsSentAndTheOldOneStaysRedacted(t *testing.T) {
 		{Host: server.URL, Header: "X-Key", Value: FromFile(path)},
 		{Host: server.URL, Header: "X-Own", Value: func() (string, error) { ownCalls++; return "from-a-vault", nil }},
 	}})
-	for _, step := range [][2]string{{first, first}, {second + "\n", second}, {"", second}, {"two\nlines of text", second}} {
+	for _, step := range [][2]string{{first, first}, {second, second}, {second + "\n", second}, {"", second}, {"two\nlines of text", second}} {
 		save(step[0])
 		res, err := get(g, server.URL)
 		if err != nil {
