@@ -57,11 +57,18 @@ func NewCommandOperation(spec CommandSpec, toolArgs []string, tmp bool) (*Comman
 		okExit:       slices.Clone(spec.OKExit),
 		parseJSON:    spec.Parse == "json",
 	}
-	if err := spec.check(tmp); err != nil {
+	if err := spec.check(); err != nil {
 		return nil, err
 	}
 	if len(o.okExit) == 0 {
 		o.okExit = []int{0}
+	}
+	if len(spec.InputSchema) > 0 {
+		o.ownSchema = slices.Clone(spec.InputSchema)
+		o.listed = listedValues(o.ownSchema)
+	}
+	if err := o.checkPaths(spec, tmp); err != nil {
+		return nil, err
 	}
 	o.stdin = o.parse(spec.Stdin)
 	for _, arg := range spec.Args {
@@ -70,11 +77,9 @@ func NewCommandOperation(spec CommandSpec, toolArgs []string, tmp bool) (*Comman
 	for _, name := range slices.Sorted(maps.Keys(spec.Files)) {
 		o.files = append(o.files, inputFile{name, o.parse(spec.Files[name])})
 	}
-	if len(spec.InputSchema) == 0 {
+	if o.ownSchema == nil {
 		return o, nil
 	}
-	o.ownSchema = slices.Clone(spec.InputSchema)
-	o.listed = listedValues(o.ownSchema)
 	for _, name := range o.names {
 		if _, declared := o.listed[name]; !declared {
 			hint := suggest.Hint(name, slices.Sorted(maps.Keys(o.listed)))
@@ -88,7 +93,7 @@ func NewCommandOperation(spec CommandSpec, toolArgs []string, tmp bool) (*Comman
 }
 
 func (o *CommandOperation) parse(source string) template {
-	t := parseTemplate(source)
+	t := parseTemplate(source, o.listed)
 	for _, p := range t {
 		if p.name != "" && !slices.Contains(o.names, p.name) {
 			o.names = append(o.names, p.name)
@@ -97,7 +102,7 @@ func (o *CommandOperation) parse(source string) template {
 	return t
 }
 
-func (s *CommandSpec) check(tmp bool) error {
+func (s *CommandSpec) check() error {
 	switch {
 	case len(s.InputSchema) > 0 && (jsonscan.Check(s.InputSchema, ManifestLimits) != nil || !jsonscan.IsObject(s.InputSchema)):
 		return errors.New("its inputSchema is not a JSON object")
@@ -108,12 +113,17 @@ func (s *CommandSpec) check(tmp bool) error {
 	case slices.ContainsFunc(s.OKExit, func(status int) bool { return status < 0 }):
 		return errors.New("okExit holds a negative number, which is no exit status")
 	}
-	// In any other directory, two calls would overwrite and read each other's files.
+	return nil
+}
+
+// checkPaths keeps files in /tmp. In any other directory, two calls would overwrite
+// and read each other's.
+func (o *CommandOperation) checkPaths(s CommandSpec, tmp bool) error {
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(s.Files)), s.Collect) {
 		switch {
 		case !strings.HasPrefix(name, wasi.TmpDir+"/") || path.Clean(name) != name:
 			return fmt.Errorf("the file %q is not a plain path in /tmp; write it like /tmp/in.txt", name)
-		case placeholder.MatchString(name):
+		case slices.ContainsFunc(parseTemplate(name, o.listed), func(p piece) bool { return p.name != "" }):
 			return fmt.Errorf("the path %q cannot depend on an argument; give the file a fixed name", name)
 		case !tmp:
 			return fmt.Errorf("the file %q needs the tmp grant; add grants: {tmp: true}", name)

@@ -16,13 +16,22 @@ type template []piece
 // piece is the name of an argument, or else literal text.
 type piece struct{ name, text string }
 
-// placeholder matches {name}, and {{name}}, which stands for the text {name}.
-// Any other brace is literal, so JSON and most scripts need no escapes.
-var placeholder = regexp.MustCompile(`\{\{[\pL_][\pL\pN_.-]*\}\}|\{[\pL_][\pL\pN_.-]*\}`)
+var (
+	// placeholder matches {name}, and {{name}}, which stands for the text {name}.
+	placeholder = regexp.MustCompile(`\{\{[^{}]+\}\}|\{[^{}]+\}`)
+	// word matches what is taken for a name even if no schema declares it.
+	word = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`)
+)
 
-func parseTemplate(source string) (t template) {
+// parseTemplate leaves braces literal unless they hold a word or a declared name,
+// such as $top, so JSON and most scripts need no escapes.
+func parseTemplate(source string, declared map[string][]string) (t template) {
 	done := 0
 	for _, match := range placeholder.FindAllStringIndex(source, -1) {
+		name := strings.Trim(source[match[0]:match[1]], "{}")
+		if _, ok := declared[name]; !ok && !word.MatchString(name) {
+			continue
+		}
 		if match[0] > done {
 			t = append(t, piece{text: source[done:match[0]]})
 		}
