@@ -17,7 +17,7 @@ func NewIndex(ctx context.Context, patterns []Pattern, services []Service) (*Ind
 		if p.ID == "" {
 			return nil, fmt.Errorf("catalog: pattern %d has no id", i+1)
 		}
-		d.reset(i + 1)
+		d.reset(0) // there are no lines
 		d.id, d.template = append(d.id, p.ID...), append(d.template, p.Template...)
 		for _, tag := range p.Tags {
 			d.addTag([]byte(tag))

@@ -70,6 +70,9 @@ func (v *view) serveMatch(ctx context.Context, call *capability.Call, request []
 		return nil, readerFailure(ctx, err)
 	}
 	reply := appendNumber(make([]byte, 0, 128+len(patterns)*usualPatternSize), `{"count":`, len(patterns))
+	if len(patterns) == 0 && r.service != "" { // a misspelt service must not pass for a new line
+		reply = appendUnlessEmpty(reply, `,"hint":`, v.hint(ctx, call, &searchRequest{Query: Query{Service: r.service}}))
+	}
 	return finishWithList(call, append(v.appendAge(reply), `,"patterns":`...), patterns, appendPattern, "ask for a lower limit")
 }
 

@@ -38,6 +38,16 @@ func TestHints(t *testing.T) {
 	}
 }
 
+func TestAMatchInAnUnknownServiceHasAHint(t *testing.T) {
+	for _, reader := range readersOver(load(t, "["+hintPatterns+"]")) {
+		hint := func(service string) string {
+			return field(t, ask(t, reader, everything, "match", `{"line":"Failed password for ada from db","service":"`+service+`"}`), "hint")
+		}
+		equal(t, hint("ssh"), `There is no service "ssh"; did you mean "OpenSSH"? list_services names them all.`)
+		equal(t, hint("billing-api")+hint("openssh"), "")
+	}
+}
+
 func TestHintsCursorsAndMatchesKeepToTheScope(t *testing.T) {
 	alone := load(t, "["+hintPatterns+"]")
 	crowded := load(t, "["+hintPatterns+`,
@@ -53,7 +63,10 @@ func TestHintsCursorsAndMatchesKeepToTheScope(t *testing.T) {
 			request := `{"hint":true,` + arguments + `}`
 			equal(t, ask(t, reader, scope, "search", request), ask(t, alone, everything, "search", request))
 		}
-		equal(t, ask(t, reader, scope, "match", `{"line":"unsealed key=7"}`), `{"count":0,"patterns":[]}`)
+		for _, service := range []string{"", "vault", "vaul"} {
+			request := `{"line":"unsealed key=7","service":"` + service + `"}`
+			equal(t, ask(t, reader, scope, "match", request), ask(t, alone, everything, "match", request))
+		}
 	}
 }
 

@@ -120,10 +120,15 @@ func (x *Index) indexFields(ctx context.Context, listed []Service) (err error) {
 func (x *Index) refuseRepeatedID() error {
 	for i := 1; i < len(x.orders.byID); i++ {
 		a, b := x.orders.byID[i-1], x.orders.byID[i]
-		if x.store.compareIdentity(a, b) == 0 {
-			return fmt.Errorf("line %d: pattern %s is repeated, first on line %d; an id may occur once in an organisation",
-				x.store.record(max(a, b)).line, quote(x.store.id(a)), x.store.record(min(a, b)).line)
+		if x.store.compareIdentity(a, b) != 0 {
+			continue
 		}
+		const rule = "an id may occur once in an organisation"
+		id, first, again := quote(x.store.id(a)), x.store.record(min(a, b)).line, x.store.record(max(a, b)).line
+		if first == 0 { // not from a file
+			return fmt.Errorf("pattern %s is repeated; %s", id, rule)
+		}
+		return fmt.Errorf("line %d: pattern %s is repeated, first on line %d; %s", again, id, first, rule)
 	}
 	return nil
 }

@@ -141,3 +141,8 @@ func TestFuelIsRepeatableAndFollowsTheWork(t *testing.T) {
 		t.Errorf("an absent word cost %d and a common one %d; want more for the latter, but far less than a scan", absent, common)
 	}
 }
+
+func TestNewIndexRefusesARepeatedID(t *testing.T) {
+	_, err := catalog.NewIndex(t.Context(), []catalog.Pattern{{ID: "a"}, {ID: "a", Org: catalog.DefaultOrg}}, nil)
+	equal(t, fmt.Sprint(err), `catalog: pattern "a" is repeated; an id may occur once in an organisation`)
+}

@@ -30,7 +30,7 @@ func (f fit) compare(other fit) int {
 
 // try reports whether a template fits well enough for its pattern to be added.
 func (r *ranking) try(template string) (fit, bool) {
-	r.squeezed = appendSqueezed(r.squeezed[:0], template)
+	r.squeezed = appendTemplate(r.squeezed[:0], template)
 	r.work += int64(templateWork(len(template)) + len(r.line.text)/4)
 	f, ok := r.line.try(r.squeezed)
 	return f, ok && r.hasRoomFor(f)
@@ -66,6 +66,7 @@ func (v *view) match(ctx context.Context, call *capability.Call, line *logLine, 
 	return patterns, err
 }
 
+// matchEach is match for a store without an index: it tries every candidate.
 func (v *view) matchEach(ctx context.Context, call *capability.Call, r *ranking, q Query) (err error) {
 	var candidates []Pattern
 	if v.database != nil {

@@ -47,21 +47,25 @@ func TestWhatALineMatches(t *testing.T) {
 	for id, template := range map[string]string{
 		"login": "login failed for user = <*> ( attempt <*> )", "failed": "<*> failed <*>", "up": "connected to <*>", "ok": "OK",
 		"get": "GET <*>", "coloured": "\x1b[31mdisk <*> full\x1b[0m", "any": "<*> <*>", "colon": "<*>: <*>", "in": "<*> in <*>", "blank": "",
+		"redacted": "cannot reach amqp://<REDACTED:basic_auth>@broker/<REDACTED:uuid> yet",
 	} {
 		patterns = append(patterns, catalog.Pattern{ID: id, Template: template})
 	}
 	for name, reader := range readersOver(indexOf(t, patterns)) {
 		for line, want := range map[string]string{
-			"login failed for user=u7 (attempt 3)":                                       "login failed",
-			"Mar  1 10:00:00 web sshd[7]: login failed for user= (attempt 3)":            "login failed",
-			"\ufeff\x1b[1;31mlogin\x1b[m\tfailed for\u00a0user=u7 (attempt 3)\x1b[K\r\n": "login failed",
-			"\x1b]8;;https://example.com\x1b\\connected\x1b]8;;\a to db\x1b(B":           "up",
-			"login failed for user=u7 (attempt 3) and then worked":                       "failed",
-			"10:00:00|db|connected to primary":                                           "up",
-			"disconnected to save power":                                                 "",
-			"2026-03-01 10:00:00 health check OK":                                        "ok",
-			"2026-03-01 10:00:00 reading the BOOK":                                       "",
-			"GET /a/very/long/path/that/is/most/of/the/line":                             "get",
+			"login failed for user=u7 (attempt 3)":                                            "login failed",
+			"Mar  1 10:00:00 web sshd[7]: login failed for user= (attempt 3)":                 "login failed",
+			"\ufeff\x1b[1;31mlogin\x1b[m\tfailed for\u00a0user=u7 (attempt 3)\x1b[K\r\n":      "login failed",
+			"\x1b]8;;https://example.com\x1b\\connected\x1b]8;;\a to db\x1b(B":                "up",
+			"login failed for user=u7 (attempt 3) and then worked":                            "failed",
+			"10:00:00|db|connected to primary":                                                "up",
+			"disconnected to save power":                                                      "",
+			"2026-03-01 10:00:00 health check OK":                                             "ok",
+			"2026-03-01 10:00:00 reading the BOOK":                                            "",
+			"GET /a/very/long/path/that/is/most/of/the/line":                                  "get",
+			"cannot reach amqp://ada:hunter2@broker/0b9c4e1a-7d2f-4c58-9a36-5e1f0d8b7c42 yet": "redacted",
+			"cannot reach amqp://<REDACTED:basic_auth>@broker/<REDACTED:uuid> yet":            "redacted",
+			"cannot reach amqp://ada:hunter2@elsewhere/7 yet":                                 "",
 			"disk sda full":                       "coloured",
 			"the printer: it is in flames, again": "",
 			"a: b":                                "colon",

@@ -81,7 +81,7 @@ func countGrams(s *store) gramCounts {
 	counts := make(gramCounts, min(s.size, sampleSize)*slotsPerTemplate)
 	var squeezed []byte
 	for n := 0; n < s.size; n += s.size/sampleSize + 1 {
-		squeezed = appendSqueezed(squeezed[:0], s.template(uint32(n)))
+		squeezed = appendTemplate(squeezed[:0], s.template(uint32(n)))
 		for piece := range bytes.SplitSeq(squeezed, wildcard) {
 			if len(piece) == 0 {
 				continue
@@ -134,7 +134,7 @@ func (m *matchIndex) build(s *store) {
 	m.starts = make([]uint32, s.size+1)
 	var squeezed []byte
 	for n := range uint32(s.size) {
-		squeezed = appendSqueezed(squeezed[:0], s.template(n))
+		squeezed = appendTemplate(squeezed[:0], s.template(n))
 		hashes, ok := counts.rarest(squeezed)
 		if !ok {
 			continue
@@ -176,6 +176,7 @@ func (x *Index) match(ctx context.Context, r *ranking, visible scopeFilter, serv
 	defer s.end()
 	for _, candidate := range s.candidates(r) {
 		n, fixed := uint32(candidate), math.MaxUint16-int(candidate>>32)
+		// Once one candidate has too little fixed text to rank, so have all the rest.
 		if err := ctx.Err(); err != nil || fixed < math.MaxUint16 && !r.hasRoomFor(fit{fixed: fixed}) {
 			return err
 		}
@@ -192,7 +193,8 @@ func (x *Index) match(ctx context.Context, r *ranking, visible scopeFilter, serv
 }
 
 // candidates returns the patterns that may fit r's line, those with the most
-// fixed text first. Each is in the low half of a number that sorts that way.
+// fixed text first. The low 32 bits of each are the pattern's number, and the
+// high ones MaxUint16 less the size of its fixed text.
 func (s *search) candidates(r *ranking) (found []uint64) {
 	m := &s.index.lines
 	var marks [1 << 16 / 64]uint64

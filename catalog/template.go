@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"regexp"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -11,9 +12,9 @@ const (
 	// minLetters is how many bytes of letters and digits a template needs to
 	// claim a message of any length.
 	minLetters = 3
-	// weakStretch bounds the message that a template with fewer may claim, as a
+	// maxStretch bounds the message that a template with fewer may claim, as a
 	// multiple of its fixed text.
-	weakStretch = 6
+	maxStretch = 6
 )
 
 var wildcard = []byte("<*>")
@@ -23,12 +24,10 @@ var wildcard = []byte("<*>")
 var terminalCode = regexp.MustCompile("\x1b(?:\\[[0-?]*[ -/]*[@-~]|\\][^\a\x1b]*(?:\a|\x1b\\\\)|[ -/]*[0-~])")
 
 func withoutTerminalCodes(text string) string {
-	for i := range len(text) {
-		if text[i] == '\x1b' {
-			return terminalCode.ReplaceAllString(text, "")
-		}
+	if !strings.Contains(text, "\x1b") {
+		return text
 	}
-	return text
+	return terminalCode.ReplaceAllString(text, "")
 }
 
 // blank reports whether a character does not count in a match: any space, a
@@ -39,7 +38,8 @@ func blank(r rune) bool {
 
 func wordCharacter(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// appendSqueezed appends a text without its terminal codes and blanks.
+// appendSqueezed appends a text without its terminal codes and blanks. A match
+// compares only such squeezed texts.
 func appendSqueezed(dst []byte, text string) []byte {
 	for _, r := range withoutTerminalCodes(text) {
 		if !blank(r) {
@@ -47,6 +47,20 @@ func appendSqueezed(dst []byte, text string) []byte {
 		}
 	}
 	return dst
+}
+
+// redactionMark is what Versus Incident puts in place of a secret, an address or
+// a UUID before it learns a template. It turns a mark into <*> only if that is a
+// whole word, so "/orders/<REDACTED:uuid>" is stored as it stands.
+var redactionMark = regexp.MustCompile(`<REDACTED:[^<>]*>`)
+
+// appendTemplate appends a template as a match reads it: squeezed, and with a
+// wildcard for each redaction mark.
+func appendTemplate(dst []byte, template string) []byte {
+	if strings.Contains(template, "<REDACTED:") {
+		template = redactionMark.ReplaceAllLiteralString(template, string(wildcard))
+	}
+	return appendSqueezed(dst, template)
 }
 
 // logLine is a line made ready for trying many templates on it.
@@ -91,8 +105,10 @@ func (l *logLine) try(template []byte) (fit, bool) {
 	first, rest, _ := bytes.Cut(template, wildcard)
 	from := 0
 	if letters := countLetters(template); letters < minLetters {
-		from = max(0, len(l.text)-weakStretch*f.fixed)
-		if from > 0 && (letters == 0 || len(first) == 0) { // nothing marks the end of a header
+		// Such a template fits only a short message. In a longer line the rest must be
+		// a header, and only fixed text at the template's start can show where that ends.
+		from = max(0, len(l.text)-maxStretch*f.fixed)
+		if from > 0 && (letters == 0 || len(first) == 0) {
 			return f, false
 		}
 	}

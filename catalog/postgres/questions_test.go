@@ -48,6 +48,14 @@ func TestIntegrationPagesMatchesAndHintsAreThoseOfTheFile(t *testing.T) {
 	}
 }
 
+func TestIntegrationARedactionMarkIsAWildcard(t *testing.T) {
+	server := pgtest.Start(t)
+	server.Load(t, []catalog.Pattern{{ID: "a", Template: "no mailbox to:<REDACTED:email>"}})
+	if got := ask(t, open(t, server.URL), catalog.Scope{}, "match", `{"line":"no mailbox to:ada@example.com"}`); !strings.Contains(got, `"count":1,`) {
+		t.Error(got)
+	}
+}
+
 // censor is an embedder's store that hides what the database holds.
 type censor struct{ *postgres.Catalog }
 

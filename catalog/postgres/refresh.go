@@ -69,7 +69,8 @@ func (c *Catalog) keepRefreshing(ctx context.Context, interval time.Duration) {
 // OnOutage has report called with the reason when the database stops answering,
 // and with nil when it answers again. The callers of a tool are not told the
 // reason, and with refresh in the URL nothing else gives it. If an outage is
-// under way, report is called at once.
+// under way, report is called at once. It must not use the Catalog, whose reads
+// wait for it to return.
 func (c *Catalog) OnOutage(report func(error)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

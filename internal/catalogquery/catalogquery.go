@@ -27,5 +27,8 @@ type Position struct {
 	ID, Org string
 }
 
-// Internal, as a parameter of a method, keeps other projects from implementing it.
-type Internal struct{}
+// DatabaseOf returns what a catalog.Reader offers as a database, or nil if it is
+// not one of this module's. Package postgres sets it as it is initialised, so
+// that it need export nothing for package catalog, which cannot import it. The
+// types are any because this package cannot import catalog either.
+var DatabaseOf = func(reader any) any { return nil }

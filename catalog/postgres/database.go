@@ -10,27 +10,27 @@ import (
 	"github.com/wasmtool/wasmtool/internal/catalogquery"
 )
 
-// Shortcuts is for package catalog alone. It returns nil unless reader is c
-// itself, since a type that embeds c has this method too.
-func (c *Catalog) Shortcuts(_ catalogquery.Internal, reader catalog.Reader) any {
-	if own, _ := reader.(*Catalog); own != c {
+func init() {
+	catalogquery.DatabaseOf = func(reader any) any {
+		if c, ok := reader.(*Catalog); ok {
+			return database{c}
+		}
 		return nil
 	}
-	return shortcuts{c}
 }
 
-// shortcuts does in SQL what the host would otherwise do by reading every
-// pattern. Package catalog describes its methods, in the interface database.
-type shortcuts struct{ c *Catalog }
+// database does in SQL what the host would otherwise do by reading every pattern.
+// Package catalog describes its methods, in its interface of the same name.
+type database struct{ c *Catalog }
 
-func (d shortcuts) Copy() (*catalog.Index, time.Time) {
+func (d database) Copy() (*catalog.Index, time.Time) {
 	if last := d.c.copy.Load(); last != nil {
 		return last.index, last.readAt
 	}
 	return nil, time.Time{}
 }
 
-func (d shortcuts) Select(ctx context.Context, q catalog.Query, extras catalogquery.Extras) (catalog.Page, error) {
+func (d database) Select(ctx context.Context, q catalog.Query, extras catalogquery.Extras) (catalog.Page, error) {
 	s := &statement{}
 	condition := s.matching(q)
 	if extras.Until != nil {
@@ -47,18 +47,19 @@ func (d shortcuts) Select(ctx context.Context, q catalog.Query, extras catalogqu
 }
 
 // Candidates drops a template if the line lacks one of its fixed pieces. It
-// leaves those beyond printable ASCII to the host, which knows what else is a space.
-func (d shortcuts) Candidates(ctx context.Context, q catalog.Query, line string) ([]catalog.Pattern, error) {
+// keeps all that have a redaction mark or go beyond printable ASCII, since only
+// the host knows what their fixed pieces are.
+func (d database) Candidates(ctx context.Context, q catalog.Query, line string) ([]catalog.Pattern, error) {
 	s := &statement{}
 	condition := s.matching(q) + ` AND EXISTS (SELECT ` + ofLogs + ` AND CASE
-		WHEN l.template COLLATE "C" ~ '[^ -~]' THEN true
+		WHEN l.template COLLATE "C" ~ '[^ -~]|<REDACTED:' THEN true
 		ELSE NOT EXISTS (SELECT FROM unnest(string_to_array(replace(l.template COLLATE "C", ' ', ''), '<*>')) piece
 			WHERE strpos(` + s.bind(line, "text") + `, piece) = 0) END)`
 	page, err := d.c.page(ctx, s, condition, q, nil)
 	return page.Patterns, d.c.report(ctx, err)
 }
 
-func (d shortcuts) RuleNames(ctx context.Context, scope catalog.Scope) ([]string, error) {
+func (d database) RuleNames(ctx context.Context, scope catalog.Scope) ([]string, error) {
 	s := &statement{}
 	s.sql = `SELECT DISTINCT coalesce(head.rule_name, '') FROM vs_patterns p,
 		LATERAL (SELECT l.rule_name` + ofLogs + ` ORDER BY l.instance_index LIMIT 1) head

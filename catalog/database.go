@@ -20,18 +20,12 @@ type database interface {
 	RuleNames(ctx context.Context, scope Scope) ([]string, error)
 }
 
-// newView takes a shortcut only for this module's own stores. An embedder's type
-// that embeds one may filter what it returns, and must not be passed over.
+// newView goes round the Reader interface only for this module's own stores. An
+// embedder's type that embeds one may filter what it returns, so it is always asked.
 func newView(r Reader, scope Scope) *view {
 	v := &view{reader: r, scope: scope, visible: newScopeFilter(scope)}
-	switch own := r.(type) {
-	case *Index:
-		v.index = own
-	case interface {
-		Shortcuts(catalogquery.Internal, Reader) any
-	}:
-		v.database, _ = own.Shortcuts(catalogquery.Internal{}, r).(database)
-	}
+	v.index, _ = r.(*Index)
+	v.database, _ = catalogquery.DatabaseOf(r).(database)
 	return v
 }
 
