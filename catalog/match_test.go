@@ -59,6 +59,7 @@ func TestWhatALineMatches(t *testing.T) {
 			"\x1b]8;;https://example.com\x1b\\connected\x1b]8;;\a to db\x1b(B":                "up",
 			"login failed for user=u7 (attempt 3) and then worked":                            "failed",
 			"10:00:00|db|connected to primary":                                                "up",
+			"disconnected to save power, then connected to db":                                "up",
 			"disconnected to save power":                                                      "",
 			"2026-03-01 10:00:00 health check OK":                                             "ok",
 			"2026-03-01 10:00:00 reading the BOOK":                                            "",
@@ -97,6 +98,16 @@ func TestNoTemplateStallsAMatch(t *testing.T) {
 		_, err := catalog.Functions(reader, everything)["catalog.match"](ended, &capability.Call{}, []byte(request))
 		equal(t, errors.Is(err, context.Canceled), true)
 	}
+}
+
+// The template's text occurs thousands of times, but never where a word begins.
+func TestATemplateThatBeginsInsideEveryWord(t *testing.T) {
+	const word = "baaaaaaa"
+	index := indexOf(t, []catalog.Pattern{{ID: "a", Template: "a" + strings.Repeat(word, 4000) + "<*>"}})
+	line := strings.Repeat(word+" ", 7200)
+	equal(t, ask(t, index, everything, "match", lineRequest(t, line)), `{"count":0,"patterns":[]}`)
+	atTheLastPlace := line[:3200*len(word+" ")] + "a " + line[:4000*len(word+" ")]
+	equal(t, strings.HasPrefix(ask(t, index, everything, "match", lineRequest(t, atTheLastPlace)), `{"count":1,`), true)
 }
 
 func TestAMatchReadsFewTemplates(t *testing.T) {

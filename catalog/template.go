@@ -132,19 +132,20 @@ func (l *logLine) try(template []byte) (fit, bool) {
 	}
 }
 
+// indexAtWordStart returns the first place of piece at which a message can begin,
+// or -1. It calls bytes.Index only once: each call may hash all of a long piece,
+// which is too slow to repeat for each of thousands of words.
 func (l *logLine) indexAtWordStart(piece []byte, from int) int {
-	for {
-		at := bytes.Index(l.text[from:], piece)
-		if at < 0 {
-			return -1
-		}
-		if from += at; !l.midWord.has(uint32(from)) {
-			return from
-		}
-		for l.midWord.has(uint32(from)) {
-			from++
+	first := bytes.Index(l.text[from:], piece)
+	if first < 0 {
+		return -1
+	}
+	for at := from + first; at+len(piece) <= len(l.text); at++ {
+		if !l.midWord.has(uint32(at)) && bytes.HasPrefix(l.text[at:], piece) {
+			return at
 		}
 	}
+	return -1
 }
 
 // countLetters counts up to minLetters. Every byte beyond ASCII passes for one.
