@@ -48,12 +48,13 @@ var mayImport = map[string][]string{
 	"runtime":          {"internal/sandbox/", "capability", leaves, "abi"},
 	"runtime/wasmtime": {"internal/sandbox/engine"},
 
-	"internal/sandbox/convention": {"internal/sandbox/convention/", "internal/sandbox/wasi", "internal/sandbox/wasm", leaves, "abi"},
+	"internal/sandbox/convention": {"internal/sandbox/convention/", "internal/sandbox/wasi", "internal/sandbox/wasm", "internal/sandbox/wit", leaves, "abi"},
 	"internal/sandbox/engine":     {"internal/sandbox/engine", "internal/sandbox/memory", "internal/sandbox/wasm"},
 	"internal/sandbox/wasi":       {leaves, "abi"},
 	"internal/sandbox/cache":      {},
 	"internal/sandbox/memory":     {},
 	"internal/sandbox/wasm":       {},
+	"internal/sandbox/wit":        {},
 
 	"catalog":        {"catalog", "capability", leaves, "abi"},
 	"capability":     {"capability", leaves, "abi"},
