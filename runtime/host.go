@@ -131,6 +131,7 @@ func (i *instance) dispatch(name string, request []byte) (output []byte, work in
 	if builtIn != nil {
 		return emptyObject, 0, builtIn(i, request)
 	}
+	i.unpin()
 	h := &i.run.hosts
 	if h.shared == nil {
 		h.shared = &capability.Call{Tool: spec.Name, MaxReply: spec.Limits.Message, Reserve: i.Buffer}

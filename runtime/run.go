@@ -127,6 +127,7 @@ func (i *instance) checkDeadline(at time.Duration) error {
 
 func (i *instance) emit(event Event) {
 	if i.run.onEvent != nil {
+		i.unpin()
 		i.run.onEvent(event)
 	}
 }

@@ -93,7 +93,8 @@ func (i *instance) reset() bool {
 // sharedBytes is how much of the memory is still the snapshot's own pages.
 func (i *instance) sharedBytes() int64 { return int64(i.resetter.Shared()) }
 
-// unpin lets the call's goroutine leave its thread, before it waits or yields.
+// unpin lets the call's goroutine leave its thread, before it waits, yields or runs
+// the embedder's code: Go ends the process if that uses iter.Pull on a locked thread.
 func (i *instance) unpin() {
 	if i.resetter != nil {
 		i.resetter.Unpin()
