@@ -153,3 +153,24 @@ func TestAThousandCallsWaitAtOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestALargeRequestDoesNotWaitForItsOwnMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		answerAtOnce := func(_ context.Context, call *registry.Call, _ func(context.Context) error) error {
+			call.Output = []byte("{}")
+			return nil
+		}
+		s := New(smallRegistry(t, registry.Options{
+			Budget: registry.Budget{Memory: 8 << 20}, Steps: []registry.Step{answerAtOnce}, Tools: tools{"p": {Module: testenv.Module(t, "probe")}},
+		}), Options{})
+		// It counts twice its size, which is all that messages may hold together.
+		arguments := `{"text":"` + strings.Repeat("x", 2<<20) + `"}`
+		wantIn(t, record(t, s.Handler(Access{Authenticated: true}), callRequest("1", "p_relay", arguments), nil).Body.String(), "structuredContent")
+		var answer strings.Builder
+		line := modern("1", "tools/call", `"name":"p_relay","arguments":`+arguments+`,`, revisionWithoutHandshake)
+		if err := s.ServeStdio(t.Context(), strings.NewReader(line), &answer); err != nil {
+			t.Error(err)
+		}
+		wantIn(t, answer.String(), "structuredContent")
+	})
+}

@@ -117,7 +117,12 @@ func (c *session) serve(x *exchange) {
 	}
 	if x.needsRoom() {
 		var err error
-		bytes := requestOverhead + decodedFactor*len(x.params) + heapFactor*min(len(x.arguments), smallMessage)
+		bytes := requestOverhead + decodedFactor*len(x.params)
+		// Large arguments were counted as they were read. Asking for them again would
+		// make a request wait for the memory that it holds itself.
+		if len(x.arguments) <= smallMessage {
+			bytes += heapFactor * len(x.arguments)
+		}
 		if x.hold, err = c.server.reserve(x.ctx, int64(bytes)); err != nil {
 			c.server.turnAway(x, err)
 			return
