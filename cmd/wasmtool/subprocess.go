@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/wasmtool/wasmtool/internal/sandbox/engine/wazero"
 )
@@ -22,7 +23,10 @@ func useCompileSubprocess() {
 		}
 		os.Exit(0)
 	}
-	if self, err := os.Executable(); err == nil {
-		defaultEngine.Subprocess = []string{self, compileArgument}
+	// The program's path may lie in a directory that a tool can write. Only Linux
+	// has a name for the running program that nobody can point elsewhere.
+	if runtime.GOOS == "linux" {
+		defaultEngine.Subprocess = []string{os.Args[0], compileArgument}
+		defaultEngine.SubprocessFile = "/proc/self/exe"
 	}
 }

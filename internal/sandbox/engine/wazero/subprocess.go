@@ -2,6 +2,7 @@ package wazero
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -25,7 +26,8 @@ func (e Engine) compileInSubprocess(binary []byte) []byte {
 	if len(e.Subprocess) == 0 || len(binary) < minSubprocessBytes || runtime.GOMAXPROCS(0) == 1 || !e.internals().probe().canLoad {
 		return nil
 	}
-	child := exec.Command(e.Subprocess[0], e.Subprocess[1:]...)
+	child := exec.Command(cmp.Or(e.SubprocessFile, e.Subprocess[0]))
+	child.Args = e.Subprocess
 	// It needs none of the host's variables, and lives too briefly to save memory.
 	child.Stdin, child.Env = bytes.NewReader(binary), []string{"GOGC=200"}
 	native, err := child.Output()

@@ -27,6 +27,9 @@ type Engine struct {
 	// Subprocess, if set, is a command line that runs [ServeSubprocess]. Large
 	// modules are then compiled there, on several cores.
 	Subprocess []string
+	// SubprocessFile, if set, is the file to run in place of the one that the
+	// command line names.
+	SubprocessFile string
 
 	// injected stands in for the linked wazero's internals in tests.
 	injected *internals
