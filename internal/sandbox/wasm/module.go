@@ -142,6 +142,8 @@ type Interface struct {
 	ExportsMemory bool
 	// InitialPages and MaxPages are the bounds that it declares for its memory.
 	InitialPages, MaxPages uint32
+	// World is set if the module was linked from a component. It is an encoded wit.World.
+	World []byte `json:",omitempty"`
 }
 
 // Export finds an exported function and its position in Exports.
