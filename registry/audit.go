@@ -39,7 +39,7 @@ func newAuditor(opts *Options) *auditor {
 // they made of it, since that is what ran.
 func (a *auditor) step(ctx context.Context, c *Call, next func(context.Context) error) (err error) {
 	trail := a.begin(ctx, c.Uses)
-	c.observe = trail.onCallEvent
+	c.observe, c.number = trail.onCallEvent, trail.number.Value.Int64()
 	err = abi.Internal // for the record, should the caller's own code panic
 	defer func() { trail.end(c, err) }()
 	return next(ctx)
@@ -101,6 +101,9 @@ func (t *trail) trace(what string, details ...slog.Attr) {
 func (t *trail) end(c *Call, err error) {
 	with, meta := c.With, c.Meta
 	record := append(make([]slog.Attr, 0, 20), slog.Int("version", auditVersion), t.number, usesOf(c.Uses))
+	if c.outer != nil {
+		record = append(record, slog.Int64("parent", c.outer.number))
+	}
 	if called := c.tool(); called != nil {
 		record = append(record, slog.String("type", called.kind))
 		if m := called.loaded.Load(); m != nil {

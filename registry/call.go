@@ -70,7 +70,9 @@ type Call struct {
 	Result
 
 	registry *Registry
-	admitted bool // it began before Close, which waits for it
+	admitted bool       // it began before Close, which waits for it
+	outer    *outerCall // the call that made this one, or nil
+	number   int64      // in the audit
 	// The arguments and the output, where a caller or a mock gave them as a map.
 	withMap, outputMap map[string]any
 	observe            func(Event) // the audit's listener, which no step can replace
@@ -83,7 +85,9 @@ type Call struct {
 func (c *Call) run(ctx context.Context) error {
 	r := c.registry
 	// Close waits for the steps too, so that what they use can be closed after it.
-	if c.admitted = r.beginCall(); c.admitted {
+	if c.outer != nil {
+		c.admitted = true // Close is waiting for the outer call
+	} else if c.admitted = r.beginCall(); c.admitted {
 		defer r.endCall()
 	}
 	if len(r.steps) == 0 {
@@ -115,7 +119,7 @@ func (c *Call) withTool(use func(t *tool, operation string) error) error {
 	switch t := c.registry.tools[name]; {
 	case !c.admitted:
 		err = errClosed()
-	case t == nil:
+	case t == nil || c.outer == nil && !c.registry.offers(name):
 		err = c.registry.unknownTool(name)
 	default:
 		if err = c.checkInput(&t.limits); err == nil {
@@ -175,6 +179,10 @@ func (c *Call) runGuest(ctx context.Context, t *tool, operation string) error {
 	if err != nil {
 		return err
 	}
+	var outer *outerCall
+	if len(t.grant.patterns) > 0 {
+		ctx, outer = c.beginOuter(ctx, t)
+	}
 	check := newSchemaCheck(ctx, t, op)
 	defer c.Meta.fillDuration(check.began)
 
@@ -186,7 +194,7 @@ func (c *Call) runGuest(ctx context.Context, t *tool, operation string) error {
 		req.Accept = check.output
 	}
 	result, err := t.sandbox.Call(ctx, req)
-	c.Meta = ToolCallMeta{CostUSD: t.spec.CostUSD, Fuel: result.Fuel, MemoryBytes: result.MemoryBytes, HostCalls: result.HostCalls}
+	c.Meta = ToolCallMeta{CostUSD: t.spec.CostUSD + outer.innerCost(), Fuel: result.Fuel, MemoryBytes: result.MemoryBytes, HostCalls: result.HostCalls}
 	if err == nil {
 		c.Output, c.Content = result.Output, result.Content
 	}

@@ -24,6 +24,11 @@ func (o *Options) check(cacheDir string) error {
 	if slices.ContainsFunc(o.Steps, func(step Step) bool { return step == nil }) {
 		return errors.New("one of the steps is nil; leave it out")
 	}
+	for _, name := range o.Offer {
+		if err := o.checkKnown(name); err != nil {
+			return fmt.Errorf("the tools to offer: %w", err)
+		}
+	}
 	names := slices.Sorted(maps.Keys(o.Tools))
 	modules := sync.OnceValue(func() rule.PathIndex {
 		files := make([]string, len(names))
@@ -41,6 +46,11 @@ func (o *Options) check(cacheDir string) error {
 		}
 		if err := spec.check(); err != nil {
 			return fmt.Errorf("tool %q: %w", name, err)
+		}
+		for _, pattern := range spec.Grants.Tools {
+			if err := o.checkToolPattern(pattern); err != nil {
+				return fmt.Errorf("tool %q: its tools grant: %w", name, err)
+			}
 		}
 		for _, mount := range spec.Grants.Files {
 			if err := o.checkMount(mount, names, modules, cacheDir); err != nil {
@@ -87,7 +97,7 @@ func (s *ToolSpec) wasmSetting() string {
 	switch g := s.Grants; {
 	case s.Module != nil || s.ModuleFile != "" || s.SHA256 != "":
 		return "a module or its digest"
-	case g.Catalog != nil || g.Tmp || len(g.Files)+len(g.Env)+len(g.Functions) > 0:
+	case g.Catalog != nil || g.Tmp || len(g.Files)+len(g.Env)+len(g.Functions)+len(g.Tools) > 0:
 		return "grants"
 	case s.Stateful:
 		return "state"

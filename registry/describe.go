@@ -54,7 +54,7 @@ type Operation struct {
 	Reach Reach `json:"-"`
 }
 
-// Tools returns the names of all tools, sorted. It loads no module.
+// Tools returns the names of the tools on offer, sorted. It loads no module.
 func (r *Registry) Tools() []string { return slices.Clone(r.names) }
 
 // Describe loads one tool's module, with all its schemas, and describes it. If
@@ -65,7 +65,7 @@ func (r *Registry) Describe(ctx context.Context, tool string) (ToolInfo, error) 
 		return ToolInfo{}, attribute(err, tool, "")
 	}
 	defer r.endCall()
-	info, err := t.describe(ctx)
+	info, err := r.describe(ctx, t)
 	if err != nil {
 		return ToolInfo{Module: info.Module}, attribute(err, tool, "")
 	}
@@ -75,12 +75,17 @@ func (r *Registry) Describe(ctx context.Context, tool string) (ToolInfo, error) 
 // Operations lists the operations of every tool that loads, in order of tool.
 // The error joins those of the tools that do not, so both results can be set.
 func (r *Registry) Operations(ctx context.Context) ([]Operation, error) {
-	lists := make([][]Operation, len(r.names))
-	failures := make([]error, len(r.names))
+	return operationsOf(ctx, r.names, r.Describe)
+}
+
+// operationsOf loads and describes those tools side by side.
+func operationsOf(ctx context.Context, names []string, describe func(context.Context, string) (ToolInfo, error)) ([]Operation, error) {
+	lists := make([][]Operation, len(names))
+	failures := make([]error, len(names))
 	var loading sync.WaitGroup
-	for i, name := range r.names {
+	for i, name := range names {
 		loading.Go(func() {
-			info, err := r.Describe(ctx, name)
+			info, err := describe(ctx, name)
 			if lists[i] = info.Operations; err != nil {
 				failures[i] = fmt.Errorf("tool %q: %w", name, err)
 			}
@@ -90,8 +95,9 @@ func (r *Registry) Operations(ctx context.Context) ([]Operation, error) {
 	return slices.Concat(lists...), errors.Join(failures...)
 }
 
-func (t *tool) describe(ctx context.Context) (ToolInfo, error) {
-	info := ToolInfo{Name: t.name, Type: t.kind, Reach: t.reach, Operations: []Operation{}}
+// describe is where every list of operations comes from, that of tools.list too.
+func (r *Registry) describe(ctx context.Context, t *tool) (ToolInfo, error) {
+	info := ToolInfo{Name: t.name, Type: t.kind, Reach: r.reachOf(t), Operations: []Operation{}}
 	m, err := t.load(ctx, nil)
 	if err != nil {
 		return info, err
@@ -109,14 +115,14 @@ func (t *tool) describe(ctx context.Context) (ToolInfo, error) {
 			return info, err
 		}
 		info.Warnings = append(info.Warnings, op.warnings()...)
-		info.Operations = append(info.Operations, op.describe(t))
+		info.Operations = append(info.Operations, op.describe(t, info.Reach))
 	}
 	return info, nil
 }
 
-func (o *operation) describe(t *tool) Operation {
+func (o *operation) describe(t *tool, reach Reach) Operation {
 	described := Operation{Uses: usesPrefix + t.name + "." + o.Name, Tool: t.name, Name: o.Name, Description: o.Description, ReadOnly: o.ReadOnly}
-	described.Reach = t.operationReach(o.Name)
+	described.Reach = t.operationReach(o.Name, reach)
 	if o.input != nil {
 		described.InputSchema = slices.Clone(o.InputSchema)
 	} else if o.fault != nil {

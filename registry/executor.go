@@ -28,11 +28,12 @@ type ToolCallResponse struct {
 type ToolCallMeta struct {
 	// DurationMs is the time by the wall clock, without the loading of the module.
 	DurationMs int64 `json:"durationMs"`
-	// CostUSD is the tool's price, or 0 if the call was refused before dispatch.
+	// CostUSD is the tool's price, or 0 if the call was refused before dispatch,
+	// plus the prices of the calls that it made.
 	CostUSD float64 `json:"costUsd"`
 	// DurationUs is DurationMs in microseconds.
 	DurationUs int64 `json:"durationUs"`
-	// Fuel is the work done by the guest and by the host functions it called.
+	// Fuel is the work done by the guest, and by the host functions and tools that it called.
 	Fuel int64 `json:"fuel"`
 	// MemoryBytes is the size of the guest's memory when the call ended.
 	MemoryBytes int64 `json:"memoryBytes"`

@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/wasmtool/wasmtool/abi"
@@ -16,6 +17,9 @@ const howToWireCatalog = "wire one with --catalog FILE, the config's catalog key
 // functions joins all the host functions of the grants into one set.
 func (g *Grants) functions(reader catalog.Reader) (capability.Set, error) {
 	all := catalogFunctions(reader, g.Catalog)
+	if len(g.Tools) > 0 {
+		maps.Copy(all, toolFunctions())
+	}
 	for _, set := range g.Functions {
 		for name, fn := range set {
 			switch {

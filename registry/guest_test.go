@@ -29,6 +29,7 @@ type guest struct {
 	operations string // the inside of the manifest's list; by default one named run
 	response   string // responds with this
 	relay      string // calls this host function with {}, and responds with the reply
+	forward    string // calls this host function with its arguments, and responds with the reply
 	spin       bool
 }
 
@@ -48,7 +49,7 @@ func (g guest) wasm() []byte {
 	}
 	manifest := `{"name":"fixture","version":"1.2","description":"For tests.","operations":[` + g.operations + `]}`
 	const i32, function = 0x7f, 0x60
-	imports := [][]byte{imported("read", 0), imported("respond", 1), imported(cmp.Or(g.relay, "log.write"), 2)}
+	imports := [][]byte{imported("read", 0), imported("respond", 1), imported(cmp.Or(g.relay, g.forward, "log.write"), 2)}
 	return slices.Concat([]byte("\x00asm\x01\x00\x00\x00"),
 		section(1, []byte{function, 1, i32, 0}, []byte{function, 2, i32, i32, 0}, []byte{function, 2, i32, i32, 1, i32}, []byte{function, 0, 0}),
 		section(2, imports...),
@@ -67,6 +68,7 @@ var (
 	getLength   = []byte{0x20, 0}
 	setLength   = []byte{0x21, 0}
 	add         = []byte{0x6a}
+	subtract    = []byte{0x6b}
 	storeByte   = []byte{0x3a, 0, 0}
 	endlessLoop = []byte{0x03, 0x40, 0x0c, 0, 0x0b}
 )
@@ -77,6 +79,10 @@ func (g guest) callBody() []byte {
 		return body(endlessLoop)
 	case g.response != "":
 		return body(constant(responseAt), constant(len(g.response)), callRespond)
+	case g.forward != "":
+		const head = len(`{"operation":"run","with":`)
+		return body(constant(bufferAt), callRead, constant(bufferAt+head), getLength, constant(head+1), subtract, callHost, setLength,
+			constant(bufferAt), callRead, constant(bufferAt), getLength, callRespond)
 	case g.relay != "":
 		return body(constant(emptyObjectAt), constant(2), callHost, setLength, constant(bufferAt), callRead, constant(bufferAt), getLength, callRespond)
 	}

@@ -40,10 +40,10 @@ func TestSchemaChecksEndAtTheTimeLimit(t *testing.T) {
 
 func TestLenientOperationGoesUncheckedWithAWarning(t *testing.T) {
 	op := &operation{lenient: true, Operation: abi.Operation{Name: "run", InputSchema: []byte(`{"properties":{"required":["a"]}}`)}}
-	if err := op.compile(); err != nil || op.input != nil || op.describe(&tool{name: "t"}).InputSchema != nil {
+	if err := op.compile(); err != nil || op.input != nil || op.describe(&tool{name: "t"}, Reach{}).InputSchema != nil {
 		t.Errorf("got %v and the schema %v", err, op.input)
 	}
-	if got := op.describe(&tool{name: "t"}).UncheckedInputSchema; string(got) != string(op.InputSchema) {
+	if got := op.describe(&tool{name: "t"}, Reach{}).UncheckedInputSchema; string(got) != string(op.InputSchema) {
 		t.Errorf("the unchecked schema is %s", got)
 	}
 	if warnings := op.warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "unchecked") {

@@ -146,8 +146,7 @@ func (t *tool) mockModule() (*module, error) {
 }
 
 // operationReach is the tool's reach, unless the host has said whether the operation writes.
-func (t *tool) operationReach(name string) Reach {
-	reach := t.reach
+func (t *tool) operationReach(name string, reach Reach) Reach {
 	if readOnly := t.spec.Operations[name].ReadOnly; readOnly != nil {
 		reach.Writes = !*readOnly
 	}

@@ -72,6 +72,9 @@ type Options struct {
 	// Steps wrap every call, the first outermost. They run inside the audit, which
 	// therefore records what they refuse.
 	Steps []Step
+	// Offer, unless it is empty, names the only tools that are listed and that can
+	// be called from outside. The others can still be called through [Grants.Tools].
+	Offer []string
 }
 
 // ToolSpec describes one tool.
@@ -120,6 +123,11 @@ type Grants struct {
 	Tmp bool
 	// Env is the whole of the tool's environment.
 	Env map[string]string
+	// Tools lists what the tool may call: tools, such as "catalog", and operations,
+	// such as "notes.get". A * stands for any text, as in "github.list_*", but
+	// never for the tool's own name. An inner call passes through the audit and
+	// the steps with the outer one's context, and draws on its time and fuel.
+	Tools []string
 	// Functions holds host functions. No name may be given twice, and the
 	// catalog's functions are granted by Catalog alone.
 	Functions []capability.Set

@@ -22,6 +22,7 @@ func reachOf(spec *ToolSpec, functions capability.Set) Reach {
 	for name := range functions {
 		switch {
 		case strings.HasPrefix(name, "catalog."), name == "kv.get", name == "kv.list":
+		case strings.HasPrefix(name, "tools.") && len(spec.Grants.Tools) > 0: // see Registry.reachOf
 		case strings.HasPrefix(name, "kv."):
 			reach.Writes = true
 		default:
@@ -29,4 +30,28 @@ func reachOf(spec *ToolSpec, functions capability.Set) Reach {
 		}
 	}
 	return reach
+}
+
+// reachOf adds to a tool's own reach that of all that it can call, at any depth.
+func (r *Registry) reachOf(t *tool) Reach {
+	reach := t.reach
+	r.walkGrants(t, func(caller, called *tool) {
+		reach.OpenWorld = reach.OpenWorld || called.reach.OpenWorld
+		reach.Writes = reach.Writes || caller.grant.writes(called)
+	})
+	return reach
+}
+
+// writes reports whether the grant lets a call of that tool change anything.
+func (g toolsGrant) writes(called *tool) bool {
+	for name := range called.spec.Operations {
+		if g.allows(called.name, name) && called.operationReach(name, called.reach).Writes {
+			return true
+		}
+	}
+	// Whatever the host has not described has the tool's reach.
+	return called.reach.Writes && slices.ContainsFunc(g.patterns, func(p toolPattern) bool {
+		_, described := called.spec.Operations[p.operation]
+		return g.names(p, called.name) && !described
+	})
 }

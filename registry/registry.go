@@ -41,7 +41,9 @@ type Registry struct {
 	hasCatalog bool   // even if its tool is hidden
 	steps      []Step // round each call, the outermost first
 	tools      map[string]*tool
-	names      []string // sorted
+	names      []string // of the tools that are offered, sorted
+	allNames   []string // of all tools, sorted
+	preloaded  sync.Map // has each *tool whose tools grant has been loaded
 
 	closing  sync.RWMutex // keeps inFlight from growing once closed is set
 	closed   bool
@@ -75,10 +77,13 @@ func assemble(rt *runtime.Runtime, cacheDir string, opts *Options, inherited map
 		hasCatalog: opts.Catalog != nil,
 		steps:      opts.steps(),
 		tools:      make(map[string]*tool, len(specs)),
-		names:      slices.Sorted(maps.Keys(specs)),
+		allNames:   slices.Sorted(maps.Keys(specs)),
 	}
+	r.names = slices.DeleteFunc(slices.Clone(r.allNames), func(name string) bool {
+		return len(opts.Offer) > 0 && !slices.Contains(opts.Offer, name)
+	})
 	r.shutDown = sync.OnceValue(r.releaseTools)
-	for _, name := range r.names {
+	for _, name := range r.allNames {
 		t := inherited[name]
 		if t == nil {
 			if t, err = newTool(rt, name, specs[name], opts); err != nil {
@@ -137,6 +142,11 @@ func (r *Registry) Close() error {
 	r.closing.Unlock()
 	r.inFlight.Wait()
 	return r.shutDown()
+}
+
+// offers reports whether a tool that the registry has can be called from outside.
+func (r *Registry) offers(name string) bool {
+	return len(r.names) == len(r.allNames) || slices.Contains(r.names, name)
 }
 
 // acquire finds a tool and keeps Close waiting. If it succeeds, endCall must follow.

@@ -23,7 +23,8 @@ type tool struct {
 	limits     Limits        // with the defaults filled in
 	sandbox    *runtime.Tool // nil for a mock
 	mocked     *module       // the operations that the host described for a mock
-	reach      Reach
+	reach      Reach         // without that of the tools that it may call
+	grant      toolsGrant
 	loaded     atomic.Pointer[module] // nil until first use
 	registries atomic.Int32           // how many open registries have it
 }
@@ -39,6 +40,8 @@ func newTool(rt *runtime.Runtime, name string, spec ToolSpec, opts *Options) (*t
 	limits := overlay(opts.Limits, spec.Limits)
 	t := &tool{name: name, kind: cmp.Or(spec.Type, TypeWasm), spec: spec, limits: limits.WithDefaults()}
 	t.spec.Grants.Files = slices.Clone(spec.Grants.Files) // Derive checks them again
+	t.spec.Grants.Tools = slices.Clone(spec.Grants.Tools)
+	t.grant = newToolsGrant(name, spec.Grants.Tools)
 	t.spec.Operations = cloneOperations(spec.Operations)
 	if rule.IsBuiltIn(name) {
 		t.kind = TypeNative

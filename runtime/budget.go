@@ -51,6 +51,7 @@ func (p *pool) await(ctx context.Context, wait time.Duration, try func() (bool, 
 // admit counts a new, active instance of that many bytes, once there is room.
 func (p *pool) admit(ctx context.Context, i *instance, bytes int64) error {
 	tp := &i.tool.pooled
+	inner := i.tool.runtime.parentOf(ctx) != nil
 	return p.await(ctx, p.budget.Wait, func() (bool, error) {
 		tp.instances++
 		fits, err := p.reserveOrRefuse(tp, bytes)
@@ -60,8 +61,35 @@ func (p *pool) admit(ctx context.Context, i *instance, bytes int64) error {
 		} else {
 			tp.instances--
 		}
+		if !fits && err == nil && inner {
+			err = p.checkProgress()
+		}
 		return fits, err
 	})
+}
+
+// block counts instances that cannot come free before an inner call has run.
+func (p *pool) block(instances int) {
+	p.mu.Lock()
+	defer p.unlock()
+	if p.blocked += instances; instances > 0 {
+		p.wake() // inner calls that wait must check their progress again
+	}
+}
+
+// checkProgress fails if an inner call would wait for memory in vain, because all
+// the instances in use are themselves waiting for inner calls.
+func (p *pool) checkProgress() error {
+	inUse := 0
+	for _, tp := range p.tools {
+		if inUse += tp.instances - len(tp.idle); tp.stateful != nil {
+			inUse--
+		}
+	}
+	if inUse > p.blocked {
+		return nil
+	}
+	return abi.Errorf(abi.Busy, "the memory budget of %s is taken by the calls that wait for this one; try again later, or raise the budget", text.Size(p.budget.Memory))
 }
 
 // admitSnapshot counts a new snapshot of that many bytes, once there is room.
@@ -99,7 +127,17 @@ func (p *pool) deactivate(i *instance, shared int64) {
 
 // awaitActive is for an instance that take found no room for.
 func (p *pool) awaitActive(ctx context.Context, i *instance) error {
-	return p.await(ctx, p.budget.Wait, func() (bool, error) { return p.activate(i), nil })
+	inner := i.tool.runtime.parentOf(ctx) != nil
+	if inner {
+		p.block(1)
+		defer p.block(-1)
+	}
+	return p.await(ctx, p.budget.Wait, func() (bool, error) {
+		if active := p.activate(i); active || !inner {
+			return active, nil
+		}
+		return false, p.checkProgress()
+	})
 }
 
 func (p *pool) park(i *instance, shared int64) {

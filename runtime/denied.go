@@ -17,6 +17,8 @@ func notGranted(function string, request []byte) error {
 		remedy = "wire a catalog and grant it with --allow catalog, or grants.catalog in the config"
 	case "kv":
 		remedy = "grant storage with --allow kv, or grants.kv in the config"
+	case "tools":
+		remedy = "name what it may call with --allow tools=TOOL.OPERATION, or grants.tools in the config"
 	case "http":
 		remedy = "grant a host with --allow http=HOST, or grants.http in the config"
 		if origin := originOf(request); origin != "" {

@@ -120,7 +120,9 @@ func (i *instance) guestError(claim *abi.Error) error {
 				return failure
 			}
 		}
-		return given[len(given)-1]
+		if claim.Code != abi.ToolError { // which is also the code of the guest's own errors
+			return given[len(given)-1]
+		}
 	}
 	if claim.Code == abi.InvalidInput {
 		return &abi.Error{Code: abi.InvalidInput, Message: message}

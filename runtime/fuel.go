@@ -48,6 +48,8 @@ type fuelGauge struct {
 	host    int64 // spent by the host since it last looked at the clock
 	stack   int64 // the bytes that frames may take in the present slice
 	checked time.Duration
+	parent  *parent // pays for this call too, unless it is nil
+	drawn   int64   // the part of spent that it has paid
 }
 
 func (i *instance) meter() wasm.Meter { return wasm.Meter(i.engine.Meter()) }
@@ -99,10 +101,25 @@ func (i *instance) trimSlice(memorySize int) {
 func (g *fuelGauge) collect(meter wasm.Meter) error {
 	g.spent += g.issued - meter.Fuel()
 	g.issued = meter.Fuel()
+	if g.parent != nil && !g.drawOnParent() {
+		return abi.Errorf(abi.OutOfFuel, "the tool used up the fuel of the call that called it")
+	}
 	if g.limit > 0 && g.spent > g.limit {
 		return abi.Errorf(abi.OutOfFuel, "the tool used up its fuel limit of %d", g.limit)
 	}
 	return nil
+}
+
+// drawOnParent reports whether the calls above could pay for what has been spent.
+// Inner calls that run side by side thus share one allowance.
+func (g *fuelGauge) drawOnParent() bool {
+	owed := g.spent
+	if g.limit > 0 {
+		owed = min(owed, g.limit)
+	}
+	more := max(owed-g.drawn, 0)
+	g.drawn += more
+	return g.parent.drawFuel(more)
 }
 
 // finalFuel reads the meter after guest code has ended. It returns the fuel
@@ -111,7 +128,7 @@ func (i *instance) finalFuel() (int64, error) {
 	g, meter := &i.run.fuel, i.meter()
 	i.tainted = i.tainted || meter.Tainted()
 	if err := g.collect(meter); err != nil {
-		return g.limit, err
+		return min(g.limit, g.spent), err
 	}
 	return g.spent, nil
 }

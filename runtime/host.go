@@ -106,11 +106,15 @@ func (i *instance) emitHostCall(function string, failure *abi.Error, took time.D
 	event := Event{Kind: EventHostCall, Function: function, Duration: took}
 	if failure != nil {
 		event.Err = failure
-		if failure.Code == abi.Denied {
-			i.emit(Event{Kind: EventRefusal, Function: function, Message: failure.Message})
-		}
+		i.emitRefusal(function, failure)
 	}
 	i.emit(event)
+}
+
+func (i *instance) emitRefusal(function string, failure *abi.Error) {
+	if failure.Code == abi.Denied {
+		i.emit(Event{Kind: EventRefusal, Function: function, Message: failure.Message})
+	}
 }
 
 // dispatch returns a function's checked output, and the work that it charged.
@@ -140,7 +144,12 @@ func (i *instance) dispatch(name string, request []byte) (output []byte, work in
 	before := h.shared.Charged()
 	// The request lies in the guest's memory, which will be overwritten and
 	// unmapped. With a copy, the function may keep it or reply with it.
-	if output, err = function(h.ctx, h.shared, bytes.Clone(request)); err == nil {
+	if request = bytes.Clone(request); callsTools(name) {
+		output, err = i.asParent(name, function, request)
+	} else {
+		output, err = function(h.ctx, h.shared, request)
+	}
+	if err == nil {
 		output, err = checkReply(name, output, &spec.Limits)
 	}
 	return output, h.shared.Charged() - before, err

@@ -22,6 +22,7 @@ type pool struct {
 	used         int64    // bytes counted against the budget
 	clock        uint64   // orders the uses of instances and snapshots
 	active       int      // instances that count in full
+	blocked      int      // instances that wait for inner calls, or are those of inner calls that wait for memory
 	reservations toolPool // only its bytes are used
 	// freed, if anyone waits for memory, is closed when some may have come free.
 	freed chan struct{}

@@ -26,6 +26,7 @@ type run struct {
 	granted bool
 	// scheduled is set in a call, which has a ticket, and not during a load.
 	scheduled bool
+	parent    *parent // the call that made this one, or nil
 	fuel      fuelGauge
 	hosts     hostCalls
 	logs      callLogs
@@ -61,9 +62,9 @@ func (i *instance) withoutGrants(code func() error) (err error) {
 	return nil
 }
 
-func (i *instance) call(ctx context.Context, request *Request) (result Result, err error) {
+func (i *instance) call(ctx context.Context, request *Request, parent *parent) (result Result, err error) {
 	began := i.begin(ctx, request.OnEvent)
-	i.run.scheduled = true
+	i.run.scheduled, i.run.parent = true, parent
 	defer func() { i.run = run{} }()
 	err = abi.Internal // for host functions to hear, should the goroutine exit
 	defer func() {
@@ -83,7 +84,8 @@ func (i *instance) call(ctx context.Context, request *Request) (result Result, e
 	i.run.granted = true
 	i.process.Begin(nil, true)
 	defer i.process.End()
-	i.resetMeter(i.tool.spec.Limits.Fuel)
+	i.resetMeter(parent.limitFuel(i.tool.spec.Limits.Fuel))
+	i.run.fuel.parent = parent
 	response, ended := i.session.Call(request.Operation, request.With)
 	i.flushLogs()
 

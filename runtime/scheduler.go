@@ -42,13 +42,19 @@ type toolQueue struct {
 
 // ticket is one admitted call's claim on a slot.
 type ticket struct {
-	queue  *toolQueue
-	parked bool
+	queue    *toolQueue
+	parked   bool
+	loan     *loan // the slot that an inner call may borrow, or nil
+	borrowed bool  // it runs in that slot
 }
 
 // waiter is a queued call. It gets exactly one result: nil when it has a slot,
 // or else the reason why it will get none.
-type waiter struct{ result chan error }
+type waiter struct {
+	result   chan error
+	loan     *loan
+	borrowed bool // set before the result is sent
+}
 
 func (s *scheduler) add(q *toolQueue) {
 	s.mu.Lock()
@@ -113,7 +119,7 @@ func (s *scheduler) enter(ctx context.Context, q *toolQueue) error {
 	case err := <-w.result:
 		return err
 	case <-timer.C:
-		err = abi.Errorf(abi.Busy, "the call waited %v and its turn did not come; try again later, or raise the budget of %d calls at once", s.budget.Wait, s.budget.Calls)
+		err = s.errWaited()
 	case <-ctx.Done():
 		err = contextFailure(ctx)
 	}
@@ -121,6 +127,10 @@ func (s *scheduler) enter(ctx context.Context, q *toolQueue) error {
 		s.leave(ticket{queue: q})
 	}
 	return err
+}
+
+func (s *scheduler) errWaited() error {
+	return abi.Errorf(abi.Busy, "the call waited %v and its turn did not come; try again later, or raise the budget of %d calls at once", s.budget.Wait, s.budget.Calls)
 }
 
 // join admits a call at once, or queues it and returns its waiter.
@@ -171,12 +181,17 @@ func (s *scheduler) leave(t ticket) {
 	if t.parked {
 		s.parked--
 	} else {
-		s.vacate(t.queue)
+		s.vacate(&t)
 	}
 }
 
-func (s *scheduler) vacate(q *toolQueue) {
-	s.running--
+func (s *scheduler) vacate(t *ticket) {
+	if t.borrowed {
+		t.loan.taken, t.borrowed = false, false
+	} else {
+		s.running--
+	}
+	q := t.queue
 	if q.running--; q.running == 0 {
 		s.idle++
 	}
@@ -199,7 +214,7 @@ func (s *scheduler) park(t *ticket) {
 	if s.parked < s.maxParked && !t.queue.serial {
 		t.parked = true
 		s.parked++
-		s.vacate(t.queue)
+		s.vacate(t)
 	}
 }
 
@@ -208,13 +223,15 @@ func (s *scheduler) resume(ctx context.Context, t *ticket, deadline time.Duratio
 	if !t.parked {
 		return nil
 	}
-	q, w := t.queue, &waiter{result: make(chan error, 1)}
+	q, w := t.queue, &waiter{result: make(chan error, 1), loan: t.loan}
 	s.mu.Lock()
 	q.resumers = append(q.resumers, w)
 	s.resuming++
 	s.dispatch()
 	s.mu.Unlock()
-	if len(w.result) == 0 {
+	select {
+	case <-w.result:
+	default:
 		timer := time.NewTimer(deadline - now())
 		defer timer.Stop()
 		select {
@@ -226,6 +243,7 @@ func (s *scheduler) resume(ctx context.Context, t *ticket, deadline time.Duratio
 		}
 	}
 	t.parked = err != nil && s.withdrawResumer(q, w)
+	t.borrowed = w.borrowed
 	return err
 }
 
@@ -243,6 +261,9 @@ func (s *scheduler) withdrawResumer(q *toolQueue, w *waiter) bool {
 
 // dispatch admits waiting calls while there are slots.
 func (s *scheduler) dispatch() {
+	if s.resuming > 0 {
+		s.admitBorrowers()
+	}
 	for s.waiting+s.resuming > 0 {
 		var next *toolQueue
 		for _, q := range s.queues {
@@ -258,10 +279,15 @@ func (s *scheduler) dispatch() {
 			s.answer(next, 0, nil)
 			continue
 		}
-		next.resumers[0].result <- nil
-		next.resumers = slices.Delete(next.resumers, 0, 1)
-		s.parked, s.resuming = s.parked-1, s.resuming-1
+		s.wake(next, 0)
 	}
+}
+
+// wake tells a parked call that it has been admitted.
+func (s *scheduler) wake(q *toolQueue, position int) {
+	q.resumers[position].result <- nil
+	q.resumers = slices.Delete(q.resumers, position, position+1)
+	s.parked, s.resuming = s.parked-1, s.resuming-1
 }
 
 func (q *toolQueue) comesBefore(other *toolQueue) bool {

@@ -124,10 +124,11 @@ func (t *Tool) call(ctx context.Context, request *Request) (_ Result, err error)
 	if err := t.prepare(ctx, request); err != nil {
 		return Result{}, err
 	}
-	if err := t.runtime.scheduler.enter(ctx, &t.queue); err != nil {
+	parent := t.runtime.parentOf(ctx)
+	held, err := t.admit(ctx, parent)
+	if err != nil {
 		return Result{}, err
 	}
-	held := ticket{queue: &t.queue}
 	defer func() { t.runtime.scheduler.leave(held) }()
 	i, err := t.checkOut(ctx, request.OnEvent)
 	if err != nil {
@@ -143,7 +144,7 @@ func (t *Tool) call(ctx context.Context, request *Request) (_ Result, err error)
 	if i.ticket = held; !t.spec.Stateful {
 		i.resetter.Pin()
 	}
-	result, err := i.call(ctx, request)
+	result, err := i.call(ctx, request, parent)
 	if code := abi.CodeOf(err); err == nil || code != "" {
 		outcome = code
 	}

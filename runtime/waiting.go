@@ -11,9 +11,9 @@ import (
 const minParkedSleep = time.Millisecond
 
 // waitsOnOthers reports whether a host function spends its time waiting for
-// another system. The rest work in this process, and so keep their slot.
+// another system or tool. The rest work in this process, and so keep their slot.
 func waitsOnOthers(function string) bool {
-	return function == "http.request" || strings.HasPrefix(function, convention.EmbedderPrefix)
+	return function == "http.request" || callsTools(function) || strings.HasPrefix(function, convention.EmbedderPrefix)
 }
 
 // park gives back what a call does not need while it waits: its slot, its thread,

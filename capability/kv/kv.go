@@ -42,6 +42,7 @@ type Store struct {
 
 	mu          sync.Mutex
 	toolMutexes map[string]mutex // by tool
+	holders     sync.Map         // by tool, the *capability.Call that has its mutex
 }
 
 // Open returns the store at path. It touches nothing: the file is made by the

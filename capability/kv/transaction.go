@@ -9,6 +9,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
+	"github.com/wasmtool/wasmtool/internal/calltree"
 )
 
 // Fuel for the work that a message's size does not show.
@@ -37,14 +38,21 @@ func (s *Store) transactionOf(ctx context.Context, call *capability.Call, quota 
 	if tx, ok := call.Value(s).(*transaction); ok {
 		return tx, nil
 	}
+	if parent := calltree.From(ctx); parent != nil {
+		if holder, held := s.holders.Load(call.Tool); held && parent.Includes(holder) {
+			return nil, abi.Errorf(abi.Denied, "the stored keys of %q are held by a call of it that is waiting for this one; use them in only one of the two", call.Tool)
+		}
+	}
 	unlock, err := s.lockTool(ctx, call.Tool)
 	if err != nil {
 		return nil, err
 	}
+	s.holders.Store(call.Tool, call)
 	tx := &transaction{file: s.file, call: call, quota: quota, writes: map[string][]byte{}}
 	call.SetValue(s, tx)
 	call.OnEnd(func(succeeded bool) error {
 		defer unlock()
+		defer s.holders.Delete(call.Tool)
 		defer s.file.releaseIfIdle()
 		if !succeeded || len(tx.writes) == 0 {
 			return nil

@@ -22,6 +22,7 @@ var allowers = map[string]func(t *Tool, detail string) error{
 	"http":    allowHTTP,
 	"kv":      allowKV,
 	"tmp":     allowTmp,
+	"tools":   allowTools,
 	"env":     allowVariable,
 }
 
@@ -66,6 +67,15 @@ func allowTmp(t *Tool, detail string) error {
 		return errors.New("tmp takes no value; limits.memory and limits.fileWrite bound its size")
 	}
 	t.Grants.Tmp = true
+	return nil
+}
+
+func allowTools(t *Tool, detail string) error {
+	names := strings.TrimPrefix(detail, "=")
+	if names == "" {
+		return errors.New("tools needs a tool or an operation; write it like tools=catalog or tools=notes.get")
+	}
+	t.Grants.Tools = append(t.Grants.Tools, strings.Split(names, ",")...)
 	return nil
 }
 

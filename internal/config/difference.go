@@ -23,6 +23,7 @@ func (s *Setup) Differences(old *Setup, tool string) (keys []string) {
 		{"grants.fs", now.Grants.Files, before.Grants.Files},
 		{"grants.tmp", now.Grants.Tmp, before.Grants.Tmp},
 		{"grants.env", now.Grants.Env, before.Grants.Env},
+		{"grants.tools", now.Grants.Tools, before.Grants.Tools},
 		{"grants.http", s.tools[tool].http, old.tools[tool].http},
 		{"grants.kv", s.tools[tool].kv, old.tools[tool].kv},
 	} {

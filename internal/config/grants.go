@@ -20,6 +20,7 @@ func grantsTable(t *Tool) yamlnode.Fields {
 		"env":     yamlnode.Into(&g.Env, yamlnode.Environment),
 		"http":    yamlnode.Into(&t.http, readHTTP),
 		"kv":      yamlnode.Into(&t.kv, kvGrant),
+		"tools":   yamlnode.Into(&g.Tools, yamlnode.ListOf("[catalog, notes.get]", word)),
 	}
 }
 

@@ -26,6 +26,7 @@ var kinds = []Reach{
 	{Kind: "http", Description: "the hosts that you list", NeedsGrant: true},
 	{Kind: "fs", Description: "the files that you list; it can change those that you make writable", NeedsGrant: true},
 	{Kind: "host", Description: "functions of a program that embeds wasmtool", NeedsGrant: true},
+	{Kind: "tools", Description: "the tools that you list, and through them what they can reach", NeedsGrant: true},
 	{Kind: "kv", Description: "storage of its own, kept from call to call", NeedsGrant: true},
 	{Kind: "catalog", Description: "the pattern catalog, to read", NeedsGrant: true},
 	{Kind: "env", Description: "the variables that you list", NeedsGrant: true},

@@ -46,6 +46,7 @@ func (r *Report) snippet(name string, memory int64) string {
 		{reaches("config"), &lines, "# config: {key: value}"},
 		{reaches("http"), &grants, "http: {hosts: [api.example.com]}  # put in the hosts that it should call"},
 		{reaches("catalog"), &grants, "catalog: true  # or a part: {services: [orders]}"},
+		{reaches("tools"), &grants, "# tools: [catalog, notes.get]  # put in the tools and operations that it should call"},
 		{reaches("kv") && !plugin, &grants, "kv: {quota: 16MiB}"},
 		{reaches("kv") && plugin, &grants, "# kv: {quota: 16MiB}  # keeps its variables from call to call"},
 		{reaches("fs"), &grants, "# fs: [{path: data, as: /data, write: false}]"},

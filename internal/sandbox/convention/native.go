@@ -20,6 +20,7 @@ var HostFunctions = []string{
 	"log.write", "progress.report", "catalog.search", "catalog.get", "catalog.services",
 	"catalog.match", "catalog.list_services",
 	"http.request", "kv.get", "kv.list", "kv.set", "kv.delete",
+	"tools.call", "tools.call_many", "tools.list",
 }
 
 // EmbedderPrefix begins the name of each of the embedder's own functions.
