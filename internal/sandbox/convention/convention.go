@@ -57,6 +57,8 @@ type Settings struct {
 	Stateful bool
 	// Commands holds the operations that the host gave a WASI command, by name.
 	Commands map[string]*CommandOperation
+	// Payload is the part of the tool's binary that was not compiled.
+	Payload wasm.Payload
 }
 
 // Kind is one calling convention. Package detect lists them all.

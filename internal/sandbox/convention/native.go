@@ -44,7 +44,8 @@ func nativeReaches(imported wasm.Import) ([]string, bool) {
 	if imported.Module == NativeModule && IsHostFunction(imported.Name) {
 		return []string{imported.Name}, true
 	}
-	return nil, imported.Module == NativeModule && (imported.Name == "read" || imported.Name == "respond")
+	_, usesPayload := payloadImports[imported.Name]
+	return nil, imported.Module == NativeModule && (usesPayload || imported.Name == "read" || imported.Name == "respond")
 }
 
 func isNative(module *wasm.Interface) bool {
@@ -57,6 +58,9 @@ func bindNative(module *wasm.Interface, settings Settings) (Convention, error) {
 		if err := checkNativeImport(imported); err != nil {
 			return nil, err
 		}
+	}
+	if err := checkPayload(settings.Payload); err != nil {
+		return nil, err
 	}
 	c := &native{Settings: settings, imports: module.Imports}
 	for _, export := range []struct {
@@ -96,6 +100,8 @@ func checkNativeImport(imported wasm.Import) error {
 		return CheckImport(imported, wasm.Signature{Params: "i"})
 	case imported.Name == "respond":
 		return CheckImport(imported, wasm.Signature{Params: "ii"})
+	case payloadImports[imported.Name] != wasm.Signature{}:
+		return CheckImport(imported, payloadImports[imported.Name])
 	case IsHostFunction(imported.Name):
 		return CheckImport(imported, wasm.Signature{Params: "ii", Results: "i"})
 	}
@@ -137,6 +143,10 @@ func (s *nativeSession) Import(n int, stack []uint64) error {
 		return s.read(stack[0])
 	case "respond":
 		return s.respond(stack[0], stack[1])
+	case "payload_read":
+		return s.readPayload(stack)
+	case "payload_call":
+		return s.callListed(stack)
 	default:
 		err := s.callHost(name, stack[0], stack[1])
 		stack[0] = s.pendingLength()
