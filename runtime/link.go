@@ -25,13 +25,13 @@ func link(module *wasm.Interface, spec *Spec) (l linkage, err error) {
 	}
 	kind := detect.Kind(module)
 	l.name = kind.Name
-	if kind.Name != convention.Command.Name {
+	if l.convention, err = kind.Bind(module, settings); err != nil {
+		return l, err
+	}
+	if !convention.IsCommand(l.convention) {
 		if err := spec.refuseCommands(); err != nil {
 			return l, err
 		}
-	}
-	if l.convention, err = kind.Bind(module, settings); err != nil {
-		return l, err
 	}
 	l.system = make([]wasi.Function, len(module.Imports))
 	for n, imported := range module.Imports {

@@ -16,7 +16,7 @@ import (
 type Info struct {
 	// Manifest is the module's own word, and deserves no more trust than the module.
 	Manifest abi.Manifest
-	// Convention is "wasmtool", "wasi-command" or "extism".
+	// Convention is "wasmtool", "wasi-command", "extism" or "component".
 	Convention string
 	// SHA256, in hexadecimal, and Size, in bytes, are those of the binary.
 	SHA256 string
@@ -29,7 +29,8 @@ type Info struct {
 	// SlowReset says why the guest's start-up runs again for each call. It is
 	// empty if calls begin from a snapshot.
 	SlowReset string
-	// Warnings lists what makes calls slower than they could be, but not wrong.
+	// Warnings lists what makes calls slower than they could be, and the exports of
+	// a component that are not offered.
 	Warnings []string
 }
 
@@ -269,6 +270,9 @@ func (t *Tool) describe(ctx context.Context, i *instance) (*description, error) 
 	})
 	if engine, ok := t.runtime.compiler.engine.(interface{ Warnings() []string }); ok {
 		d.info.Warnings = engine.Warnings()
+	}
+	if convention, ok := t.linkage.convention.(interface{ Warnings() []string }); ok {
+		d.info.Warnings = append(d.info.Warnings, convention.Warnings()...)
 	}
 	d.info.Warnings = append(d.info.Warnings, t.warnings...)
 	for _, operation := range d.info.Manifest.Operations {

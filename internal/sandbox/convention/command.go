@@ -21,6 +21,13 @@ const (
 	outputInMessage = 3 << 10
 )
 
+// IsCommand reports whether a convention runs its module as a command, and so uses
+// [Settings.Commands].
+func IsCommand(c Convention) bool {
+	command, ok := c.(interface{ IsCommand() bool })
+	return ok && command.IsCommand()
+}
+
 type command struct {
 	Settings
 	start int
@@ -36,8 +43,8 @@ func isCommand(module *wasm.Interface) bool {
 }
 
 func bindCommand(module *wasm.Interface, settings Settings) (Convention, error) {
-	if settings.Stateful {
-		return nil, abi.Errorf(abi.InvalidModule, "it is a WASI command, which ends with each call and so cannot be stateful; remove that setting, and grant it a folder instead")
+	if err := settings.CheckCommand(); err != nil {
+		return nil, err
 	}
 	for _, imported := range module.Imports {
 		if imported.Module != WASIModule {
@@ -48,12 +55,31 @@ func bindCommand(module *wasm.Interface, settings Settings) (Convention, error) 
 	return &command{Settings: settings, start: start}, err
 }
 
-func (c *command) NewSession(guest Guest) Session { return &commandSession{command: c, guest: guest} }
+// CheckCommand refuses settings that no command can honour.
+func (s *Settings) CheckCommand() error {
+	if s.Stateful {
+		return abi.Errorf(abi.InvalidModule, "it is a WASI command, which ends with each call and so cannot be stateful; remove that setting, and grant it a folder instead")
+	}
+	return nil
+}
+
+func (*command) IsCommand() bool { return true }
+
+func (c *command) NewSession(guest Guest) Session {
+	return NewCommandSession(&c.Settings, guest, func() error { return guest.Invoke(c.start, nil) })
+}
+
+// NewCommandSession describes and calls a command whose program is main. That gives a
+// status other than 0 as a *wasi.ExitError.
+func NewCommandSession(settings *Settings, guest Guest, main func() error) Session {
+	return &commandSession{Settings: settings, guest: guest, main: main}
+}
 
 type commandSession struct {
-	*command
+	*Settings
 	Stateless
 	guest Guest
+	main  func() error
 }
 
 func (*commandSession) Import(int, []uint64) error {
@@ -98,7 +124,7 @@ func (s *commandSession) Call(name string, with []byte) (abi.Response, error) {
 
 // invoke runs the program to its end.
 func (s *commandSession) invoke() (status int, _ error) {
-	err := s.guest.Invoke(s.start, nil)
+	err := s.main()
 	if exit, exited := errors.AsType[*wasi.ExitError](err); exited {
 		return int(exit.Code), nil
 	}
