@@ -13,6 +13,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -107,10 +108,7 @@ func (w *internals) build(ctx context.Context, binary []byte, signatures []engin
 	if !store.install(m.cache, w.cacheField) && code != nil {
 		return nil, held, errNoStore // wazero would compile, which a load must never do
 	}
-	m.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().
-		WithCoreFeatures(api.CoreFeaturesV2|experimental.CoreFeaturesExtendedConst).
-		WithDebugInfoEnabled(false).
-		WithCompilationCache(m.cache))
+	m.runtime = newRuntime(ctx, m.cache)
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("the compiler failed on it: %v", failure)
@@ -133,6 +131,19 @@ func (w *internals) build(ctx context.Context, binary []byte, signatures []engin
 	}
 	held, *store = *store, nativeStore{}
 	return m, held, nil
+}
+
+// creating is held while a runtime is made, because the first one stores wazero's
+// version in a global, with no lock of its own.
+var creating sync.Mutex
+
+func newRuntime(ctx context.Context, cache wazero.CompilationCache) wazero.Runtime {
+	creating.Lock()
+	defer creating.Unlock()
+	return wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().
+		WithCoreFeatures(api.CoreFeaturesV2|experimental.CoreFeaturesExtendedConst).
+		WithDebugInfoEnabled(false).
+		WithCompilationCache(cache))
 }
 
 func valueTypes(letters string) []api.ValueType {
