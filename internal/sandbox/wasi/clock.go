@@ -9,7 +9,8 @@ const (
 	clockRealtime  = 0
 	clockMonotonic = 1
 
-	clockResolution = time.Microsecond
+	// ClockResolution is what guests are told of both clocks.
+	ClockResolution = time.Microsecond
 )
 
 // origin is common to all processes, so a time kept in a snapshot is never
@@ -22,9 +23,23 @@ func now(clock uint64) (uint64, bool) {
 	case clockRealtime:
 		return uint64(time.Now().UnixNano()), true
 	case clockMonotonic:
-		return uint64(origin.UnixNano() + int64(time.Since(origin))), true
+		return Monotonic(), true
 	}
 	return 0, false
+}
+
+// Monotonic reads the clock that never goes back, in nanoseconds.
+func Monotonic() uint64 { return uint64(origin.UnixNano() + int64(time.Since(origin))) }
+
+// SleepUntil waits for a time of [Monotonic]. Its price is the same if that has passed.
+func (p *Process) SleepUntil(instant uint64) error {
+	if err := p.guest.Charge(sleepCost); err != nil {
+		return err
+	}
+	if current := Monotonic(); instant > current {
+		return p.guest.Sleep(time.Duration(min(instant-current, math.MaxInt64)))
+	}
+	return nil
 }
 
 func clockTimeGet(p *Process, args []uint64) error {
@@ -50,7 +65,7 @@ func clockResGet(p *Process, args []uint64) error {
 	if args[0] > clockMonotonic {
 		return errInvalid
 	}
-	le.PutUint64(result, uint64(clockResolution))
+	le.PutUint64(result, uint64(ClockResolution))
 	return nil
 }
 

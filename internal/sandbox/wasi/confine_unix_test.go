@@ -155,7 +155,7 @@ func TestSwapAfterResolving(t *testing.T) {
 		must(t, err)
 		must(t, os.Remove(top+"/in/file"))
 		must(t, swap(top+"/in/file"))
-		for _, o := range []openRequest{{read: true}, {write: true, truncate: true}} {
+		for _, o := range []OpenRequest{{Read: true}, {Write: true, Truncate: true}} {
 			d, _ := g.process.open(at, o)
 			equal(t, name, d.kind, kindClosed)
 		}

@@ -18,13 +18,6 @@ const (
 	flagAppend = 1 << 0
 	flagsSync  = 1<<1 | 1<<3 | 1<<4
 	flagsAll   = 1<<5 - 1
-
-	rightRead  = 1 << 1
-	rightWrite = 1 << 6
-	rightList  = 1 << 14
-	rightsAll  = 1<<28 - 1 // all but those of sockets
-	// rightsOfFiles are those to seek, tell, allocate and set a size.
-	rightsOfFiles = 1<<2 | 1<<5 | 1<<8 | 1<<19 | 1<<22
 )
 
 // descriptor is an entry in a process's table of file descriptors. It owns its
@@ -42,36 +35,18 @@ type descriptor struct {
 
 	preopen string // the name of a directory that the guest starts with
 	listing *listing
+
+	serial uint32 // tells it from earlier ones with the same number
+	shares int    // the uses beside the first: see Process.Share
 }
 
 func (d *descriptor) openedByGuest() bool { return d.kind >= kindFile && d.preopen == "" }
-
-// descriptor returns nil if fd is not open.
-func (p *Process) descriptor(fd uint64) *descriptor {
-	if fd >= uint64(len(p.descriptors)) || p.descriptors[fd].kind == kindClosed {
-		return nil
-	}
-	return &p.descriptors[fd]
-}
 
 // ownTable must come before taking a descriptor in order to change it.
 func (p *Process) ownTable() {
 	if !p.ownsTable {
 		p.descriptors, p.ownsTable = slices.Clone(p.descriptors), true
 	}
-}
-
-// install gives d the lowest free number.
-func (p *Process) install(d descriptor) uint32 {
-	p.ownTable()
-	p.openFiles++
-	fd := slices.IndexFunc(p.descriptors, func(d descriptor) bool { return d.kind == kindClosed })
-	if fd < 0 {
-		p.descriptors = append(p.descriptors, d)
-		return uint32(len(p.descriptors) - 1)
-	}
-	p.descriptors[fd] = d
-	return uint32(fd)
 }
 
 func (p *Process) release(d *descriptor) (err error) {
@@ -86,113 +61,75 @@ func (p *Process) release(d *descriptor) (err error) {
 	return err
 }
 
-func fdClose(p *Process, args []uint64) error {
-	if p.descriptor(args[0]) == nil {
-		return errBadFile
-	}
-	p.ownTable()
-	return p.release(p.descriptor(args[0]))
-}
-
-// fdRenumber moves a descriptor onto one that is open, so the table never grows.
-func fdRenumber(p *Process, args []uint64) error {
-	if p.descriptor(args[0]) == nil || p.descriptor(args[1]) == nil {
-		return errBadFile
-	}
-	if args[0] == args[1] {
+// descriptor returns nil if fd is not open. The low half of fd is the number that
+// preview 1 knows. If the high half holds a serial, a later file that was given the
+// same number does not count.
+func (p *Process) descriptor(fd uint64) *descriptor {
+	number, serial := uint32(fd), uint32(fd>>32)
+	if uint64(number) >= uint64(len(p.descriptors)) {
 		return nil
 	}
+	if d := &p.descriptors[number]; d.kind != kindClosed && (serial == 0 || serial == d.serial) {
+		return d
+	}
+	return nil
+}
+
+// install gives d the lowest free number.
+func (p *Process) install(d descriptor) uint64 {
 	p.ownTable()
-	from, to := p.descriptor(args[0]), p.descriptor(args[1])
-	_ = p.release(to) // as dup2 does
-	*from, *to = descriptor{}, *from
-	return nil
+	p.openFiles++
+	p.opened++
+	d.serial = p.opened
+	number := slices.IndexFunc(p.descriptors, func(d descriptor) bool { return d.kind == kindClosed })
+	if number < 0 {
+		number, p.descriptors = len(p.descriptors), append(p.descriptors, descriptor{})
+	}
+	p.descriptors[number] = d
+	return uint64(d.serial)<<32 | uint64(number)
 }
 
-// fdFdstatGet gives the standard streams no type, so that no guest takes them
-// for a terminal. Directories pass on every right: the C library would otherwise
-// open a file for less than was asked, and fail only at the first write.
-func fdFdstatGet(p *Process, args []uint64) error {
-	v := p.view()
-	out := v.bytes(args[1], 24)
-	if v.err != nil {
-		return v.err
-	}
-	d := p.descriptor(args[0])
-	if d == nil {
-		return errBadFile
-	}
-	clear(out)
-	rights := uint64(rightsAll &^ (rightRead | rightWrite | rightList))
-	if d.readable || d.kind == kindStdin {
-		rights |= rightRead
-	}
-	if d.writable || d.kind == kindStdout || d.kind == kindStderr {
-		rights |= rightWrite
-	}
-	if d.kind == kindFile {
-		out[0] = typeFile
-	}
-	if d.kind == kindDir {
-		out[0] = typeDirectory
-		rights = rights&^rightsOfFiles | rightList
-		le.PutUint64(out[16:], rightsAll)
-	}
-	le.PutUint16(out[2:], d.flags)
-	le.PutUint64(out[8:], rights)
-	return nil
-}
-
-func fdFdstatSetFlags(p *Process, args []uint64) error {
-	d, flags := p.descriptor(args[0]), uint16(args[1])
+// Share keeps a file open for one more [Process.CloseFile], if it can be written, or else read.
+func (p *Process) Share(fd uint64, write bool) error {
+	d, err := p.file(fd)
 	switch {
-	case d == nil:
+	case err != nil:
+		return err
+	case write && !d.writable, !write && !d.readable:
 		return errBadFile
-	case args[1] > flagsAll:
-		return errInvalid
-	case d.flags == flags:
-		return nil
-	case d.kind == kindFile && (d.flags^flags)&flagsSync != 0:
-		return errUnsupported // fixed when the host's file was opened
+	}
+	d.shares++
+	return nil
+}
+
+// CloseFile ends one use of a descriptor.
+func (p *Process) CloseFile(fd uint64) error {
+	if p.descriptor(fd) == nil {
+		return errBadFile
 	}
 	p.ownTable()
-	if d = p.descriptor(args[0]); d.hostAppends && flags&flagAppend == 0 {
-		if err := p.stopAppending(d); err != nil {
-			return err
+	d := p.descriptor(fd)
+	if d.shares--; d.shares >= 0 {
+		return nil
+	}
+	return p.release(d)
+}
+
+// Mode returns how a descriptor is open: Dir, Read, Write and Sync. Unlike
+// [Process.Stat], it works during start-up.
+func (p *Process) Mode(fd uint64) (OpenRequest, error) {
+	d := p.descriptor(fd)
+	if d == nil {
+		return OpenRequest{}, errBadFile
+	}
+	return OpenRequest{Dir: d.kind == kindDir, Read: d.readable, Write: d.writable, Sync: d.flags&flagsSync != 0}, nil
+}
+
+// Preopens yields the descriptor and the name of each directory that a guest starts with.
+func (p *Process) Preopens(yield func(fd uint64, name string) bool) {
+	for fd, d := range p.world.descriptors {
+		if d.preopen != "" && !yield(uint64(fd), d.preopen) {
+			return
 		}
 	}
-	d.flags = flags
-	return nil
-}
-
-func fdPrestatGet(p *Process, args []uint64) error {
-	v := p.view()
-	out := v.bytes(args[1], 8)
-	if v.err != nil {
-		return v.err
-	}
-	d := p.descriptor(args[0])
-	if d == nil || d.preopen == "" {
-		return errBadFile
-	}
-	le.PutUint32(out, 0) // a directory
-	le.PutUint32(out[4:], uint32(len(d.preopen)))
-	return nil
-}
-
-func fdPrestatDirName(p *Process, args []uint64) error {
-	v := p.view()
-	out := v.bytes(args[1], args[2])
-	if v.err != nil {
-		return v.err
-	}
-	d := p.descriptor(args[0])
-	if d == nil || d.preopen == "" {
-		return errBadFile
-	}
-	if len(out) < len(d.preopen) {
-		return errNameTooLong
-	}
-	copy(out, d.preopen)
-	return nil
 }

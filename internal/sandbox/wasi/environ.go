@@ -1,6 +1,9 @@
 package wasi
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // stringList is arguments or variables, laid out as a guest receives them.
 type stringList struct {
@@ -27,6 +30,14 @@ func (p *Process) arguments() *stringList {
 	}
 	return p.world.args
 }
+
+// Arguments returns the command line, with the program's name first.
+func (p *Process) Arguments() []string { return p.arguments().all() }
+
+// Environment returns the variables, each as KEY=VALUE.
+func (p *Process) Environment() []string { return p.world.env.all() }
+
+func (l *stringList) all() []string { return strings.Split(string(l.data), "\x00")[:len(l.offsets)] }
 
 func argsGet(p *Process, args []uint64) error         { return p.arguments().get(p, args) }
 func argsSizesGet(p *Process, args []uint64) error    { return p.arguments().sizes(p, args) }

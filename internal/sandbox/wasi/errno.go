@@ -42,6 +42,21 @@ func asErrno(err error) (errno, bool) {
 	return code, ok
 }
 
+var errorNames = map[errno]string{
+	errAccess: "access", errBadFile: "bad-descriptor", errBusy: "busy", errQuota: "quota", errExists: "exist",
+	errFileTooBig: "file-too-large", errInvalid: "invalid", errIO: "io", errIsDir: "is-directory", errLoop: "loop",
+	errTooManyOpen: "insufficient-memory", errNameTooLong: "name-too-long", errNoEntry: "no-entry",
+	errNoSpace: "insufficient-space", errNotDir: "not-directory", errNotEmpty: "not-empty", errUnsupported: "unsupported",
+	errPermission: "not-permitted", errReadOnly: "read-only", errIllegalSeek: "invalid-seek", errCrossDevice: "cross-device",
+}
+
+// ErrorName returns the name that WASI 0.2 has for a failure of a [Process] method.
+// It returns "" for nil, and for an error that ends the call.
+func ErrorName(err error) string {
+	code, _ := asErrno(err)
+	return errorNames[code]
+}
+
 // hostErrors is in order, since "not empty" also counts as fs.ErrExist.
 var hostErrors = []struct {
 	host  error

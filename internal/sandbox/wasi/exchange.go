@@ -12,7 +12,7 @@ import (
 // guards and limits as if the guest had written it. The path is clean and absolute.
 func (p *Process) WriteFile(guestPath string, data []byte) error {
 	p.call.function = "path_open"
-	err := withChangeLock(func(*Process, []uint64) error { return p.writeWhole(guestPath, data) })(p, nil)
+	err := p.withChangeLock(func() error { return p.writeWhole(guestPath, data) })
 	switch code, _ := asErrno(err); code {
 	case 0:
 		return err
@@ -28,7 +28,7 @@ func (p *Process) writeWhole(guestPath string, data []byte) error {
 	if err := p.makeParents(guestPath); err != nil {
 		return err
 	}
-	d, err := p.openWhole(guestPath, openRequest{create: true, truncate: true, write: true})
+	d, err := p.openWhole(guestPath, OpenRequest{Create: true, Truncate: true, Write: true})
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (p *Process) makeParents(guestPath string) error {
 // was one. The path is clean and absolute.
 func (p *Process) ReadFile(guestPath string, out io.Writer) (found bool, _ error) {
 	p.call.function = "path_open"
-	d, err := p.openWhole(guestPath, openRequest{read: true})
+	d, err := p.openWhole(guestPath, OpenRequest{Read: true})
 	if _, forGuest := asErrno(err); forGuest {
 		return false, nil
 	} else if err != nil {
@@ -87,8 +87,8 @@ func (p *Process) ReadFile(guestPath string, out io.Writer) (found bool, _ error
 }
 
 // openWhole opens a regular file for the host, outside the table of descriptors.
-func (p *Process) openWhole(guestPath string, o openRequest) (descriptor, error) {
-	at, err := p.resolve("/", guestPath[1:], resolveMode{follow: true, mayBeNew: o.create, willChange: o.changes()})
+func (p *Process) openWhole(guestPath string, o OpenRequest) (descriptor, error) {
+	at, err := p.resolve("/", guestPath[1:], resolveMode{follow: true, mayBeNew: o.Create, willChange: o.changes()})
 	if err != nil {
 		return descriptor{}, err
 	}

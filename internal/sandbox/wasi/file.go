@@ -10,7 +10,12 @@ const (
 	maxOffset = 1 << 61
 	// atCursor stands for the file's own position, in place of an offset.
 	atCursor = -1
+	// atEnd stands for the file's size.
+	atEnd = -2
 )
+
+// A mover passes each of a request's buffers through move, at the given cost apiece.
+type mover func(cost int64, move func([]byte) (int, error)) error
 
 // file returns the regular file that fd names, and pays for using it.
 func (p *Process) file(fd uint64) (*descriptor, error) {
@@ -42,7 +47,7 @@ func (p *Process) writableFile(fd uint64) (*descriptor, int64, error) {
 	return d, info.Size(), nil
 }
 
-func (p *Process) readFile(fd uint64, buffers iovecs, offset int64) error {
+func (p *Process) readFile(fd uint64, length, offset int64, transfer mover) error {
 	d, err := p.file(fd)
 	if err != nil {
 		return err
@@ -52,9 +57,9 @@ func (p *Process) readFile(fd uint64, buffers iovecs, offset int64) error {
 	}
 	var source io.Reader = d.file
 	if offset != atCursor {
-		source = io.NewSectionReader(d.file, offset, buffers.total)
+		source = io.NewSectionReader(d.file, offset, length)
 	}
-	return p.transfer(buffers, buffers.total, systemCost, func(chunk []byte) (int, error) {
+	return transfer(systemCost, func(chunk []byte) (int, error) {
 		n, err := source.Read(chunk)
 		if errors.Is(err, io.EOF) {
 			return n, nil
@@ -65,7 +70,7 @@ func (p *Process) readFile(fd uint64, buffers iovecs, offset int64) error {
 
 // writeFile writes all or, past the limit, nothing. The hole that a write
 // leaves beyond the end of the file counts as written.
-func (p *Process) writeFile(fd uint64, buffers iovecs, offset int64) error {
+func (p *Process) writeFile(fd uint64, length, offset int64, transfer mover) error {
 	d, size, err := p.writableFile(fd)
 	if err != nil {
 		return err
@@ -77,6 +82,9 @@ func (p *Process) writeFile(fd uint64, buffers iovecs, offset int64) error {
 			return fromHost(err)
 		}
 		defer func() { _, _ = d.file.Seek(cursor, io.SeekStart) }() // it was there before
+	}
+	if offset == atEnd {
+		offset = size
 	}
 	var target io.Writer = d.file
 	switch {
@@ -90,8 +98,8 @@ func (p *Process) writeFile(fd uint64, buffers iovecs, offset int64) error {
 	if err != nil {
 		return fromHost(err)
 	}
-	if buffers.total > 0 {
-		if err := p.chargeWrite(d.path, buffers.total+min(max(offset-size, 0), maxOffset)); err != nil {
+	if length > 0 {
+		if err := p.chargeWrite(d.path, length+min(max(offset-size, 0), maxOffset)); err != nil {
 			return err
 		}
 	}
@@ -99,50 +107,43 @@ func (p *Process) writeFile(fd uint64, buffers iovecs, offset int64) error {
 	if d.flags&flagsSync != 0 {
 		cost = syncCost
 	}
-	return p.transfer(buffers, buffers.total, cost, func(chunk []byte) (int, error) {
+	return transfer(cost, func(chunk []byte) (int, error) {
 		n, err := target.Write(chunk)
 		return n, fromHost(err)
 	})
 }
 
-func fdSeek(p *Process, args []uint64) error {
-	return p.seek(args[0], int64(args[1]), args[2], args[3])
+// ReadAt fills as much of buffer as the file has from that offset on.
+func (p *Process) ReadAt(fd uint64, buffer []byte, offset uint64) (n int, err error) {
+	if offset > maxOffset {
+		return 0, errInvalid
+	}
+	err = p.readFile(fd, int64(len(buffer)), int64(offset), p.oneBuffer(buffer, &n))
+	return n, err
 }
 
-func fdTell(p *Process, args []uint64) error { return p.seek(args[0], 0, io.SeekCurrent, args[1]) }
-
-// seek takes whence as it comes: WASI and package io number it alike.
-func (p *Process) seek(fd uint64, offset int64, whence, address uint64) error {
-	v := p.view()
-	result := v.bytes(address, 8)
-	if v.err != nil {
-		return v.err
-	}
-	d, err := p.file(fd)
-	if err != nil {
-		return err
-	}
-	if whence > io.SeekEnd {
+// WriteAt writes data at that offset.
+func (p *Process) WriteAt(fd uint64, data []byte, offset uint64) error {
+	if offset > maxOffset {
 		return errInvalid
 	}
-	position, err := d.file.Seek(offset, int(whence))
-	if err != nil {
-		return fromHost(err)
-	}
-	le.PutUint64(result, uint64(position))
-	return nil
+	return p.writeFile(fd, int64(len(data)), int64(offset), p.oneBuffer(data, new(int)))
 }
 
-func fdFilestatSetSize(p *Process, args []uint64) error {
-	return p.resize(args[0], args[1], true)
+// Append writes data at the end of a file, as one step for all of the tool's instances.
+func (p *Process) Append(fd uint64, data []byte) error {
+	return p.withChangeLock(func() error { return p.writeFile(fd, int64(len(data)), atEnd, p.oneBuffer(data, new(int))) })
 }
 
-func fdAllocate(p *Process, args []uint64) error {
-	if args[1] > maxOffset || args[2] > maxOffset {
-		return errFileTooBig
+func (p *Process) oneBuffer(buffer []byte, moved *int) mover {
+	return func(cost int64, move func([]byte) (int, error)) (err error) {
+		*moved, err = p.inChunks(buffer, cost, move)
+		return err
 	}
-	return p.resize(args[0], args[1]+args[2], false)
 }
+
+// Resize cuts a file off, or extends it with zeros.
+func (p *Process) Resize(fd, size uint64) error { return p.resize(fd, size, true) }
 
 func (p *Process) resize(fd, wanted uint64, mayShrink bool) error {
 	d, size, err := p.writableFile(fd)
@@ -163,15 +164,9 @@ func (p *Process) resize(fd, wanted uint64, mayShrink bool) error {
 	return fromHost(d.file.Truncate(int64(wanted)))
 }
 
-// fdAdvise takes the hint and ignores it.
-func fdAdvise(p *Process, args []uint64) error {
-	_, err := p.file(args[0])
-	return err
-}
-
-// fdSync flushes a file that is open for writing, or a directory that can change.
-func fdSync(p *Process, args []uint64) error {
-	d := p.descriptor(args[0])
+// Sync flushes a file that is open for writing, or a directory that can change.
+func (p *Process) Sync(fd uint64) error {
+	d := p.descriptor(fd)
 	switch {
 	case d == nil:
 		return errBadFile

@@ -38,7 +38,7 @@ var handlers = []struct {
 	{"fd_fdstat_set_rights", "iII", always(errUnsupported)},
 	{"fd_filestat_get", "ii", fdFilestatGet},
 	{"fd_filestat_set_size", "iI", fdFilestatSetSize},
-	{"fd_filestat_set_times", "iIIi", withChangeLock(fdFilestatSetTimes)},
+	{"fd_filestat_set_times", "iIIi", fdFilestatSetTimes},
 	{"fd_pread", "iiiIi", fdPread},
 	{"fd_prestat_get", "ii", fdPrestatGet},
 	{"fd_prestat_dir_name", "iii", fdPrestatDirName},
@@ -50,16 +50,16 @@ var handlers = []struct {
 	{"fd_sync", "i", fdSync},
 	{"fd_tell", "ii", fdTell},
 	{"fd_write", "iiii", fdWrite},
-	{"path_create_directory", "iii", withChangeLock(pathCreateDirectory)},
+	{"path_create_directory", "iii", pathCreateDirectory},
 	{"path_filestat_get", "iiiii", pathFilestatGet},
-	{"path_filestat_set_times", "iiiiIIi", withChangeLock(pathFilestatSetTimes)},
+	{"path_filestat_set_times", "iiiiIIi", pathFilestatSetTimes},
 	{"path_link", "iiiiiii", refuseLink},
 	{"path_open", "iiiiiIIii", pathOpen},
 	{"path_readlink", "iiiiii", pathReadlink},
-	{"path_remove_directory", "iii", withChangeLock(pathRemoveDirectory)},
-	{"path_rename", "iiiiii", withChangeLock(pathRename)},
+	{"path_remove_directory", "iii", pathRemoveDirectory},
+	{"path_rename", "iiiiii", pathRename},
 	{"path_symlink", "iiiii", refuseLink},
-	{"path_unlink_file", "iii", withChangeLock(pathUnlinkFile)},
+	{"path_unlink_file", "iii", pathUnlinkFile},
 	{"poll_oneoff", "iiii", pollOneoff},
 	{"proc_raise", "i", always(errUnsupported)},
 	{"random_get", "ii", randomGet},
@@ -81,6 +81,7 @@ var functions = func() map[string]Function {
 // define wraps a handler with what all functions that return an errno share.
 func define(name, params string, handle handler) Function {
 	call := func(p *Process, stack []uint64) error {
+		p.Enter(name)
 		if err := p.guest.Charge(callCost); err != nil {
 			return err
 		}
@@ -90,7 +91,6 @@ func define(name, params string, handle handler) Function {
 				stack[i] = uint64(uint32(stack[i]))
 			}
 		}
-		p.call.function = name
 		err := handle(p, stack)
 		code, forGuest := asErrno(err)
 		if err != nil && !forGuest {

@@ -42,12 +42,6 @@ func (p *Process) refuseSpecial(guestPath string) error {
 	return p.refuse(errPermission, guestPath, "the tool asked for %s, which is not a regular file or a folder; no grant allows that")
 }
 
-// refuseLink answers path_link and path_symlink. A link that is harmless when
-// made can lead elsewhere after a rename, and other programs would follow it.
-func refuseLink(p *Process, _ []uint64) error {
-	return p.record(errPermission, refusal{message: "the tool asked to make a link, which no grant allows; it can copy the file"})
-}
-
 // mayChange is the one gate for every change to a file or directory.
 func (p *Process) mayChange(at resolvedPath) error {
 	if at.mount == nil {
@@ -95,19 +89,34 @@ func (p *Process) chargeWrite(guestPath string, size int64) error {
 	return nil
 }
 
-// withChangeLock runs a handler under the world's lock. It waits by sleeping, which
+// RefuseLink answers a request to make a link. One that is harmless when made can
+// lead elsewhere after a rename, and other programs would follow it.
+func (p *Process) RefuseLink() error {
+	return p.record(errPermission, refusal{message: "the tool asked to make a link, which no grant allows; it can copy the file"})
+}
+
+// withChangeLock makes a change under the world's lock. It waits by sleeping, which
 // unlike Lock ends at the deadline.
-func withChangeLock(handle handler) handler {
-	return func(p *Process, args []uint64) error {
-		if !p.world.sharesWrites {
-			return handle(p, args)
-		}
-		for !p.world.changes.TryLock() {
-			if err := p.guest.Sleep(lockRetry); err != nil {
-				return err
-			}
-		}
-		defer p.world.changes.Unlock()
-		return handle(p, args)
+func (p *Process) withChangeLock(change func() error) error {
+	if !p.world.sharesWrites {
+		return change()
 	}
+	for !p.world.changes.TryLock() {
+		if err := p.guest.Sleep(lockRetry); err != nil {
+			return err
+		}
+	}
+	defer p.world.changes.Unlock()
+	return change()
+}
+
+// change resolves a path and changes what is there, as one step.
+func (p *Process) change(asked Path, mayBeNew bool, apply func(resolvedPath) error) error {
+	return p.withChangeLock(func() error {
+		at, err := p.resolvePath(asked, resolveMode{mayBeNew: mayBeNew, willChange: true})
+		if err != nil {
+			return err
+		}
+		return apply(at)
+	})
 }

@@ -12,11 +12,9 @@ const (
 	// listBatch is the most entries of a host directory held in memory at once.
 	listBatch = 32
 	batchCost = listBatch * systemCost
-
-	direntSize = 24
 )
 
-// entry is a directory entry, as fd_readdir reports it.
+// entry is a directory entry.
 type entry struct {
 	name     string
 	filetype byte
@@ -44,49 +42,37 @@ func (l *listing) close() {
 	}
 }
 
-func fdReaddir(p *Process, args []uint64) error {
-	v := p.view()
-	out, result := v.bytes(args[1], args[2]), v.bytes(args[4], 4)
-	if v.err != nil {
-		return v.err
-	}
-	cookie := args[3]
-	l, err := p.listingAt(args[0], cookie)
+// OpenListing returns a new descriptor from which [Process.NextEntry] reads a directory.
+func (p *Process) OpenListing(dir uint64) (uint64, error) {
+	fd, err := p.Open(Path{Dir: dir, Name: "."}, OpenRequest{Dir: true})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	used := 0
-	for used < len(out) && (len(l.pending) > 0 || l.dir != nil) {
-		if len(l.pending) == 0 {
-			if err := p.refill(l); err != nil {
-				return err
-			}
-			continue
-		}
-		if err := p.guest.Charge(bufferCost); err != nil {
-			return err
-		}
-		if l.position >= cookie {
-			n, whole := putDirent(out[used:], l.pending[0], l.position+1)
-			if used += n; !whole {
-				break // the guest will ask for this one again
-			}
-		}
-		l.pending, l.position = l.pending[1:], l.position+1
+	l, err := p.listingAt(fd, 0)
+	if err != nil {
+		_ = p.CloseFile(fd) // it holds no file
+		return 0, err
 	}
-	le.PutUint32(result, uint32(used))
-	return nil
+	l.pending = l.pending[2:] // past "." and ".."
+	return fd, nil
 }
 
-func putDirent(out []byte, e entry, next uint64) (n int, whole bool) {
-	var header [direntSize]byte
-	le.PutUint64(header[:], next)
-	le.PutUint64(header[8:], e.inode)
-	le.PutUint32(header[16:], uint32(len(e.name)))
-	header[20] = e.filetype
-	n = copy(out, header[:])
-	n += copy(out[n:], e.name)
-	return n, n == direntSize+len(e.name)
+// NextEntry returns the name "" at the end of the directory.
+func (p *Process) NextEntry(fd uint64) (name string, filetype byte, err error) {
+	d := p.descriptor(fd)
+	if d == nil || d.listing == nil {
+		return "", 0, errBadFile
+	}
+	l := d.listing
+	for len(l.pending) == 0 && l.dir != nil && err == nil {
+		err = p.refill(l)
+	}
+	if len(l.pending) == 0 {
+		return "", 0, err
+	}
+	next := l.pending[0]
+	l.pending = l.pending[1:]
+	return next.name, next.filetype, nil
 }
 
 // listingAt returns a listing of fd that has not yet passed cookie.

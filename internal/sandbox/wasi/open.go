@@ -5,54 +5,35 @@ import (
 	"os"
 )
 
-const (
-	openCreate    = 1 << 0
-	openDirectory = 1 << 1
-	openExclusive = 1 << 2
-	openTruncate  = 1 << 3
+// openAttempts bounds the retries when the host replaces a file as it is opened.
+const openAttempts = 16
 
-	// openAttempts bounds the retries when the host replaces a file as it is opened.
-	openAttempts = 16
-)
-
-// openRequest is what path_open was asked for.
-type openRequest struct {
-	create, dir, exclusive, truncate bool
-	read, write                      bool
-	flags                            uint16
+// OpenRequest says how to open a file.
+type OpenRequest struct {
+	Create, Dir, Exclusive, Truncate bool
+	Read, Write                      bool
+	// Sync makes each write wait for the disk.
+	Sync  bool
+	flags uint16
 	// uncounted is set where the file does not become one more of the guest's descriptors.
 	uncounted bool
 }
 
-func parseOpenRequest(args []uint64) openRequest {
-	how, rights := args[4], args[5]
-	return openRequest{
-		create:    how&openCreate != 0,
-		dir:       how&openDirectory != 0,
-		exclusive: how&openCreate != 0 && how&openExclusive != 0,
-		truncate:  how&openTruncate != 0,
-		read:      rights&rightRead != 0 || rights&rightWrite == 0,
-		// Some libraries ask for every right when they open a directory to list it.
-		write: rights&rightWrite != 0 && (how&openDirectory == 0 || rights&rightList == 0),
-		flags: uint16(args[7] & flagsAll),
-	}
-}
-
-func (o openRequest) changes() bool { return o.create || o.truncate || o.write }
+func (o OpenRequest) changes() bool { return o.Create || o.Truncate || o.Write }
 
 // hostFlags never holds O_TRUNC: a file is emptied only once it has been checked.
-func (o openRequest) hostFlags(isNew bool) int {
+func (o OpenRequest) hostFlags(isNew bool) int {
 	flags := os.O_RDONLY
 	switch {
-	case (o.write || o.truncate) && o.read:
+	case (o.Write || o.Truncate) && o.Read:
 		flags = os.O_RDWR
-	case o.write:
+	case o.Write:
 		flags = os.O_WRONLY
 	}
 	if isNew {
 		flags |= os.O_CREATE | os.O_EXCL
 	}
-	if o.flags&flagAppend != 0 && o.write && !o.truncate { // Windows cannot truncate what is open for appending
+	if o.flags&flagAppend != 0 && o.Write && !o.Truncate { // Windows cannot truncate what is open for appending
 		flags |= os.O_APPEND
 	}
 	if o.flags&flagsSync != 0 {
@@ -61,40 +42,42 @@ func (o openRequest) hostFlags(isNew bool) int {
 	return flags
 }
 
-func pathOpen(p *Process, args []uint64) error {
-	if parseOpenRequest(args).changes() {
-		return withChangeLock(openArgument)(p, args)
+// Open returns a new descriptor.
+func (p *Process) Open(asked Path, o OpenRequest) (fd uint64, err error) {
+	o.Exclusive, o.Read = o.Exclusive && o.Create, o.Read || !o.Write
+	asked.Follow = asked.Follow && !o.Exclusive
+	if o.Sync {
+		o.flags |= flagsSync
 	}
-	return openArgument(p, args)
+	if !o.changes() {
+		return p.openPath(asked, o)
+	}
+	err = p.withChangeLock(func() error {
+		fd, err = p.openPath(asked, o)
+		return err
+	})
+	return fd, err
 }
 
-func openArgument(p *Process, args []uint64) error {
-	v := p.view()
-	result := v.bytes(args[8], 4)
-	if v.err != nil {
-		return v.err
-	}
-	o := parseOpenRequest(args)
-	how := resolveMode{follow: args[1]&lookupFollow != 0 && !o.exclusive, mayBeNew: o.create, willChange: o.changes()}
+func (p *Process) openPath(asked Path, o OpenRequest) (uint64, error) {
 	for range openAttempts {
-		at, err := p.resolveArgument(args[0], args[2], args[3], how)
+		at, err := p.resolvePath(asked, resolveMode{mayBeNew: o.Create, willChange: o.changes()})
 		if err != nil {
-			return err
+			return 0, err
 		}
 		d, err := p.open(at, o)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if d.kind != kindClosed {
-			le.PutUint32(result, p.install(d))
-			return nil
+			return p.install(d), nil
 		}
 	}
-	return errBusy
+	return 0, errBusy
 }
 
 // open returns a closed descriptor if the file has changed since it was resolved.
-func (p *Process) open(at resolvedPath, o openRequest) (descriptor, error) {
+func (p *Process) open(at resolvedPath, o OpenRequest) (descriptor, error) {
 	if err := p.checkOpenRequest(at, o); err != nil {
 		return descriptor{}, err
 	}
@@ -102,14 +85,14 @@ func (p *Process) open(at resolvedPath, o openRequest) (descriptor, error) {
 		return descriptor{kind: kindDir, path: at.path, flags: o.flags, inTmp: at.mount.isTmp()}, nil
 	}
 	charge, flags := p.chargeFor, o.hostFlags(!at.exists())
-	if o.create || o.truncate {
+	if o.Create || o.Truncate {
 		charge = p.chargeForChange
 	}
 	if err := charge(at); err != nil {
 		return descriptor{}, err
 	}
 	file, err := p.files(at.mount).openFile(at.name, flags)
-	if os.IsExist(err) && !o.exclusive {
+	if os.IsExist(err) && !o.Exclusive {
 		return descriptor{}, nil
 	}
 	if err != nil {
@@ -120,7 +103,7 @@ func (p *Process) open(at resolvedPath, o openRequest) (descriptor, error) {
 		return descriptor{}, err
 	}
 	return descriptor{
-		kind: kindFile, path: at.path, flags: o.flags, file: file, readable: o.read, writable: o.write,
+		kind: kindFile, path: at.path, flags: o.flags, file: file, readable: o.Read, writable: o.Write,
 		inTmp: at.mount.isTmp(), hostAppends: flags&os.O_APPEND != 0 && !at.mount.isTmp(),
 	}, nil
 }
@@ -139,7 +122,7 @@ func (p *Process) stopAppending(d *descriptor) error {
 	if err != nil {
 		return fromHost(err)
 	}
-	again, err := p.open(at, openRequest{read: d.readable, write: true, flags: d.flags &^ flagAppend, uncounted: true})
+	again, err := p.open(at, OpenRequest{Read: d.readable, Write: true, flags: d.flags &^ flagAppend, uncounted: true})
 	if err != nil {
 		return err
 	}
@@ -152,17 +135,17 @@ func (p *Process) stopAppending(d *descriptor) error {
 	return fromHost(err)
 }
 
-func (p *Process) checkOpenRequest(at resolvedPath, o openRequest) error {
+func (p *Process) checkOpenRequest(at resolvedPath, o OpenRequest) error {
 	switch {
-	case o.dir && (o.create || o.truncate):
+	case o.Dir && (o.Create || o.Truncate):
 		return errInvalid
-	case at.exists() && o.exclusive:
+	case at.exists() && o.Exclusive:
 		return errExists
 	case at.isLink():
 		return errLoop
 	case o.changes() && (at.isDir() || at.wantDir):
 		return errIsDir
-	case o.dir && !at.isDir():
+	case o.Dir && !at.isDir():
 		return errNotDir
 	case !at.exists() && at.fixed:
 		return errNoEntry // a granted file that the host has removed
@@ -180,7 +163,7 @@ func (p *Process) checkOpenRequest(at resolvedPath, o openRequest) error {
 
 // accept checks what was really opened, which another program may have
 // swapped for a FIFO or a link, and empties it if that was asked.
-func (p *Process) accept(file openFile, at resolvedPath, o openRequest) (same bool, err error) {
+func (p *Process) accept(file openFile, at resolvedPath, o OpenRequest) (same bool, err error) {
 	info, err := file.Stat()
 	if err != nil {
 		return false, fromHost(err)
@@ -188,12 +171,12 @@ func (p *Process) accept(file openFile, at resolvedPath, o openRequest) (same bo
 	if !info.Mode().IsRegular() || at.exists() && !sameFile(info, at.info) {
 		return false, nil
 	}
-	if o.write || o.truncate {
+	if o.Write || o.Truncate {
 		if err := p.mayRewrite(at, info); err != nil {
 			return false, err
 		}
 	}
-	if o.truncate && info.Size() > 0 {
+	if o.Truncate && info.Size() > 0 {
 		return true, fromHost(file.Truncate(0))
 	}
 	return true, nil

@@ -1,12 +1,7 @@
 package wasi
 
-func pathCreateDirectory(p *Process, args []uint64) error {
-	at, err := p.resolveArgument(args[0], args[1], args[2], resolveMode{mayBeNew: true, willChange: true})
-	if err != nil {
-		return err
-	}
-	return p.makeDirectory(at)
-}
+// MakeDirectory makes one directory.
+func (p *Process) MakeDirectory(asked Path) error { return p.change(asked, true, p.makeDirectory) }
 
 func (p *Process) makeDirectory(at resolvedPath) error {
 	if at.exists() || at.fixed {
@@ -24,23 +19,20 @@ func (p *Process) makeDirectory(at resolvedPath) error {
 	return fromHost(p.files(at.mount).Mkdir(at.name, 0o777))
 }
 
-func pathUnlinkFile(p *Process, args []uint64) error      { return p.removeArgument(args, false) }
-func pathRemoveDirectory(p *Process, args []uint64) error { return p.removeArgument(args, true) }
-
-func (p *Process) removeArgument(args []uint64, dir bool) error {
-	at, err := p.resolveArgument(args[0], args[1], args[2], resolveMode{willChange: true})
-	switch {
-	case err != nil:
-		return err
-	case at.isDir() && !dir:
-		return errIsDir
-	case !at.isDir() && dir:
-		return errNotDir
-	}
-	if err := p.mayUnlink(at); err != nil {
-		return err
-	}
-	return p.remove(at)
+// Remove removes a file, or with dir an empty directory.
+func (p *Process) Remove(asked Path, dir bool) error {
+	return p.change(asked, false, func(at resolvedPath) error {
+		switch {
+		case at.isDir() && !dir:
+			return errIsDir
+		case !at.isDir() && dir:
+			return errNotDir
+		}
+		if err := p.mayUnlink(at); err != nil {
+			return err
+		}
+		return p.remove(at)
+	})
 }
 
 func (p *Process) remove(at resolvedPath) error {
@@ -54,22 +46,14 @@ func (p *Process) remove(at resolvedPath) error {
 	return err
 }
 
-func pathReadlink(p *Process, args []uint64) error {
-	v := p.view()
-	out, result := v.bytes(args[3], args[4]), v.bytes(args[5], 4)
-	if v.err != nil {
-		return v.err
-	}
-	at, err := p.resolveArgument(args[0], args[1], args[2], resolveMode{})
+// ReadLink returns the target of a symbolic link.
+func (p *Process) ReadLink(asked Path) (string, error) {
+	at, err := p.resolvePath(asked, resolveMode{})
 	if err != nil {
-		return err
+		return "", err
 	}
 	if !at.isLink() {
-		return errInvalid
+		return "", errInvalid
 	}
-	target, err := p.readLink(at)
-	if err == nil {
-		le.PutUint32(result, uint32(copy(out, target)))
-	}
-	return err
+	return p.readLink(at)
 }

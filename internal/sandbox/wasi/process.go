@@ -36,6 +36,7 @@ type Process struct {
 	descriptors []descriptor
 	ownsTable   bool
 	openFiles   int
+	opened      uint32 // ever; it gives each descriptor its serial
 
 	random *rand.ChaCha8 // never part of a State, so it never repeats
 	tmp    *tmpFS        // nil until a call uses it
@@ -71,6 +72,9 @@ func (p *Process) Begin(stdin []byte, allowIO bool) {
 	}
 	p.call = callState{stdin: stdin, allowIO: allowIO}
 }
+
+// Enter names the function that is running, for any refusal.
+func (p *Process) Enter(function string) { p.call.function = function }
 
 // End ends a call, and discards its /tmp with all that is open there.
 func (p *Process) End() {

@@ -5,13 +5,20 @@ import (
 	"math/rand/v2"
 )
 
-// randomGet draws from a cryptographic generator that the system seeds once
-// for each process, which spares every later draw a system call.
 func randomGet(p *Process, args []uint64) error {
 	v := p.view()
 	buffer := v.bytes(args[0], args[1])
-	if v.err != nil || len(buffer) == 0 {
+	if v.err != nil {
 		return v.err
+	}
+	return p.Random(buffer)
+}
+
+// Random fills buffer from a cryptographic generator that the system seeds once
+// for each process, which spares every later draw a system call.
+func (p *Process) Random(buffer []byte) error {
+	if len(buffer) == 0 {
+		return nil
 	}
 	if p.random == nil {
 		p.random = newGenerator()

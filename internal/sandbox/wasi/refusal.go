@@ -28,15 +28,31 @@ func (p *Process) refuse(code errno, guestPath, format string, args ...any) erro
 func (p *Process) record(code errno, r refusal) error {
 	if len(p.call.refusals) < maxRefusals {
 		p.guest.Refused(p.call.function, r.message)
-	} else {
-		p.call.refusals = p.call.refusals[1:]
 	}
-	p.call.refusals = append(p.call.refusals, r)
+	p.keep(r)
 	if err := p.guest.Charge(refusalCost); err != nil {
 		return err
 	}
 	return code
 }
+
+func (p *Process) keep(r refusal) {
+	if len(p.call.refusals) == maxRefusals {
+		p.call.refusals = p.call.refusals[1:]
+	}
+	p.call.refusals = append(p.call.refusals, r)
+}
+
+// Refuse reports the denial of something other than a file. An error ends the call.
+func (p *Process) Refuse(message string) error {
+	if err := p.record(errPermission, refusal{message: message}); ErrorName(err) == "" {
+		return err
+	}
+	return nil
+}
+
+// NoteRefusal keeps for [Process.RefusalBehind] a denial that has been reported already.
+func (p *Process) NoteRefusal(message string) { p.keep(refusal{message: message}) }
 
 func printablePath(guestPath string) string {
 	return text.Printable(text.Clip(guestPath, maxShownPath))

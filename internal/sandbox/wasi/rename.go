@@ -8,16 +8,13 @@ import (
 	"strings"
 )
 
-func pathRename(p *Process, args []uint64) error {
-	v := p.view()
-	if v.bytes(args[4], args[5]); v.err != nil {
-		return v.err
-	}
-	from, err := p.resolveArgument(args[0], args[1], args[2], resolveMode{willChange: true})
-	if err != nil {
-		return err
-	}
-	to, err := p.resolveArgument(args[3], args[4], args[5], resolveMode{mayBeNew: true, willChange: true})
+// Rename moves a file or a directory within its mount.
+func (p *Process) Rename(from, to Path) error {
+	return p.change(from, false, func(at resolvedPath) error { return p.rename(at, to) })
+}
+
+func (p *Process) rename(from resolvedPath, target Path) error {
+	to, err := p.resolvePath(target, resolveMode{mayBeNew: true, willChange: true})
 	if err != nil {
 		return err
 	}

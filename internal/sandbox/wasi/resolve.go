@@ -14,7 +14,6 @@ const (
 	maxDepth = 64
 	maxLinks = 16
 
-	lookupFollow = 1
 	// noDir is the descriptor that Go passes with a path under no preopen.
 	noDir = math.MaxUint32
 )
@@ -45,33 +44,36 @@ type resolveMode struct {
 // step is a name still to be walked. If it is "..", it may not climb above floor.
 type step struct{ name, floor string }
 
-// resolveArgument resolves the path that a guest gave as address and length.
-func (p *Process) resolveArgument(fd, address, length uint64, how resolveMode) (resolvedPath, error) {
-	v := p.view()
-	raw := v.bytes(address, length)
+// Path is a file as a guest names it.
+type Path struct {
+	Dir    uint64 // the descriptor of a directory
+	Name   string // relative to it
+	Follow bool   // a link at the end
+}
+
+func (p *Process) resolvePath(asked Path, how resolveMode) (resolvedPath, error) {
 	switch {
-	case v.err != nil:
-		return resolvedPath{}, v.err
-	case length > maxPath:
+	case len(asked.Name) > maxPath:
 		return resolvedPath{}, errNameTooLong
-	case length == 0:
+	case asked.Name == "":
 		return resolvedPath{}, errNoEntry
 	}
-	if err := p.guest.Charge(int64(length)); err != nil {
+	if err := p.guest.Charge(int64(len(asked.Name))); err != nil {
 		return resolvedPath{}, err
 	}
-	d := p.descriptor(fd)
+	how.follow = asked.Follow
+	d := p.descriptor(asked.Dir)
 	switch {
-	case d == nil && fd == noDir && len(p.world.mounts) == 0:
-		return resolvedPath{}, p.refuseUngranted(path.Join("/", string(raw)), how)
+	case d == nil && asked.Dir == noDir && len(p.world.mounts) == 0:
+		return resolvedPath{}, p.refuseUngranted(path.Join("/", asked.Name), how)
 	case d == nil:
 		return resolvedPath{}, errBadFile
 	case d.kind != kindDir:
 		return resolvedPath{}, errNotDir
-	case raw[0] == '/':
-		return resolvedPath{}, p.refuseEscape(string(raw))
+	case asked.Name[0] == '/':
+		return resolvedPath{}, p.refuseEscape(asked.Name)
 	}
-	return p.resolve(d.path, string(raw), how)
+	return p.resolve(d.path, asked.Name, how)
 }
 
 // resolve walks from the top of the tree to directory, and on along name.

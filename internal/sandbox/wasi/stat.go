@@ -3,7 +3,6 @@ package wasi
 import (
 	"hash/fnv"
 	"io/fs"
-	"math"
 	"time"
 )
 
@@ -12,8 +11,6 @@ const (
 	typeDirectory = 3
 	typeFile      = 4
 	typeLink      = 7
-
-	filestatSize = 64
 )
 
 // fileIdentity is a file's device, inode and link count, which fs.FileInfo leaves
@@ -50,55 +47,49 @@ func identify(guestPath string, info fs.FileInfo) (byte, fileIdentity) {
 	return filetype, found
 }
 
-// putFilestat gives the time of the last change for all three times.
-func putFilestat(out []byte, guestPath string, info fs.FileInfo) {
+// FileInfo is what a guest may know of a file.
+type FileInfo struct {
+	// Type is a number of preview 1: see [TypeName].
+	Type                       byte
+	Device, Inode, Links, Size uint64
+	// Changed is in nanoseconds since 1970. It stands for all three of a file's times.
+	Changed uint64
+}
+
+// TypeName gives a file's type the name that WASI 0.2 has for it.
+func TypeName(filetype byte) string {
+	return [...]string{typeOther: "unknown", typeDirectory: "directory", typeFile: "regular-file", typeLink: "symbolic-link"}[filetype]
+}
+
+func describe(guestPath string, info fs.FileInfo) FileInfo {
 	filetype, found := identify(guestPath, info)
-	clear(out)
-	le.PutUint64(out, found.device)
-	le.PutUint64(out[8:], found.inode)
-	out[16] = filetype
-	le.PutUint64(out[24:], found.links)
-	if info == nil {
-		return
+	described := FileInfo{Type: filetype, Device: found.device, Inode: found.inode, Links: found.links}
+	if info != nil {
+		described.Size, described.Changed = uint64(info.Size()), uint64(max(info.ModTime().UnixNano(), 0))
 	}
-	le.PutUint64(out[32:], uint64(info.Size()))
-	for offset := 40; offset < filestatSize; offset += 8 {
-		le.PutUint64(out[offset:], uint64(max(info.ModTime().UnixNano(), 0)))
-	}
+	return described
 }
 
-func pathFilestatGet(p *Process, args []uint64) error {
-	v := p.view()
-	out := v.bytes(args[4], filestatSize)
-	if v.err != nil {
-		return v.err
-	}
-	at, err := p.resolveArgument(args[0], args[2], args[3], resolveMode{follow: args[1]&lookupFollow != 0})
-	if err == nil {
-		putFilestat(out, at.path, at.info)
-	}
-	return err
+// StatAt describes the file at a path.
+func (p *Process) StatAt(asked Path) (FileInfo, error) {
+	at, err := p.resolvePath(asked, resolveMode{})
+	return describe(at.path, at.info), err
 }
 
-func fdFilestatGet(p *Process, args []uint64) error {
-	v := p.view()
-	out := v.bytes(args[1], filestatSize)
-	if v.err != nil {
-		return v.err
-	}
-	d := p.descriptor(args[0])
-	if d == nil {
-		return errBadFile
-	}
-	if d.kind < kindFile {
-		clear(out)
-		return nil
+// Stat describes an open file. Of a standard stream it says nothing.
+func (p *Process) Stat(fd uint64) (FileInfo, error) {
+	d := p.descriptor(fd)
+	switch {
+	case d == nil:
+		return FileInfo{}, errBadFile
+	case d.kind < kindFile:
+		return FileInfo{}, nil
 	}
 	info, err := p.stat(d)
-	if err == nil {
-		putFilestat(out, d.path, info)
+	if err != nil {
+		return FileInfo{}, err
 	}
-	return err
+	return describe(d.path, info), nil
 }
 
 func (p *Process) stat(d *descriptor) (fs.FileInfo, error) {
@@ -113,61 +104,43 @@ func (p *Process) stat(d *descriptor) (fs.FileInfo, error) {
 	return info, fromHost(err)
 }
 
-func pathFilestatSetTimes(p *Process, args []uint64) error {
-	at, err := p.resolveArgument(args[0], args[2], args[3], resolveMode{follow: args[1]&lookupFollow != 0, willChange: true})
-	if err != nil {
-		return err
-	}
-	return p.setTimes(at, args[4], args[5], args[6])
+// SetTimesAt sets the times of the file at a path. A zero time is left as it is.
+func (p *Process) SetTimesAt(asked Path, accessed, changed time.Time) error {
+	return p.change(asked, false, func(at resolvedPath) error { return p.setTimes(at, accessed, changed) })
 }
 
-// fdFilestatSetTimes goes by the descriptor's path, as package os has no other way.
-func fdFilestatSetTimes(p *Process, args []uint64) error {
-	d := p.descriptor(args[0])
+// SetTimes does so for an open file. It goes by the path, as package os has no other way.
+func (p *Process) SetTimes(fd uint64, accessed, changed time.Time) error {
+	d := p.descriptor(fd)
 	if d == nil || d.kind < kindFile {
 		return errBadFile
 	}
-	at, err := p.resolveDescriptor(d)
-	if err != nil {
-		return err
-	}
-	if d.kind == kindFile {
-		if info, err := d.file.Stat(); err != nil || !sameFile(info, at.info) {
-			return errNoEntry
+	return p.withChangeLock(func() error {
+		at, err := p.resolveDescriptor(d)
+		if err != nil {
+			return err
 		}
-	}
-	return p.setTimes(at, args[1], args[2], args[3])
+		if d.kind == kindFile {
+			if info, err := d.file.Stat(); err != nil || !sameFile(info, at.info) {
+				return errNoEntry
+			}
+		}
+		return p.setTimes(at, accessed, changed)
+	})
 }
 
-func (p *Process) setTimes(at resolvedPath, access, change, flags uint64) error {
+func (p *Process) setTimes(at resolvedPath, accessed, changed time.Time) error {
 	if err := p.mayChange(at); err != nil {
 		return err
 	}
 	if err := p.mayRewrite(at, at.info); err != nil {
 		return err
 	}
-	accessed, accessOK := timeToSet(access, flags&3)
-	changed, changeOK := timeToSet(change, flags>>2)
-	switch {
-	case !accessOK || !changeOK:
-		return errInvalid
-	case at.isLink():
+	if at.isLink() {
 		return errUnsupported
 	}
 	if err := p.chargeForChange(at); err != nil {
 		return err
 	}
 	return fromHost(p.files(at.mount).Chtimes(at.name, accessed, changed))
-}
-
-// timeToSet reads a pair of flags: 1 for the given time, 2 for now. The zero
-// time leaves a file's time as it is.
-func timeToSet(nanoseconds, flags uint64) (time.Time, bool) {
-	switch flags {
-	case 1:
-		return time.Unix(0, int64(min(nanoseconds, math.MaxInt64))), true
-	case 2:
-		return time.Now(), true
-	}
-	return time.Time{}, flags == 0
 }

@@ -1,9 +1,11 @@
-// Package wasi is WASI preview 1 for guests that are not trusted, written
-// once for every engine.
+// Package wasi is the system that guests see, written once for every engine and
+// for guests that are not trusted.
 //
 // A [World] is what one tool was granted: arguments, environment variables and
 // files. A [Process] is one instance's view of it, chiefly its file descriptors.
-// The runtime binds each import to the [Function] that [Lookup] returns.
+// Its exported methods hold the guards, and have two bindings. That of preview 1 is
+// here: the runtime binds each import to the [Function] that [Lookup] returns. That
+// of WASI 0.2 is package wasip2.
 //
 // The guest sees one tree of files, made of the mounts and the virtual directories
 // that lead to them. Paths are resolved in that tree, a name at a time, which

@@ -1,6 +1,9 @@
 package wasi
 
-import "math"
+import (
+	"io"
+	"math"
+)
 
 const (
 	maxVectors = 1024 // IOV_MAX of POSIX systems
@@ -68,13 +71,19 @@ func (p *Process) transfer(buffers iovecs, limit, cost int64, move func([]byte) 
 	return nil
 }
 
+func (p *Process) allOf(buffers iovecs) mover {
+	return func(cost int64, move func([]byte) (int, error)) error {
+		return p.transfer(buffers, buffers.total, cost, move)
+	}
+}
+
 func fdRead(p *Process, args []uint64) error {
 	buffers, err := p.iovecs(args[1], args[2], args[3])
 	if err != nil {
 		return err
 	}
 	if d := p.descriptor(args[0]); d == nil || d.kind != kindStdin {
-		return p.readFile(args[0], buffers, atCursor)
+		return p.readFile(args[0], buffers.total, atCursor, p.allOf(buffers))
 	}
 	return p.transfer(buffers, int64(len(p.call.stdin)), 0, func(chunk []byte) (int, error) {
 		n := copy(chunk, p.call.stdin)
@@ -90,7 +99,7 @@ func fdWrite(p *Process, args []uint64) error {
 	}
 	d := p.descriptor(args[0])
 	if d == nil || d.kind != kindStdout && d.kind != kindStderr {
-		return p.writeFile(args[0], buffers, atCursor)
+		return p.writeFile(args[0], buffers.total, atCursor, p.allOf(buffers))
 	}
 	return p.transfer(buffers, buffers.total, 0, func(chunk []byte) (int, error) {
 		return len(chunk), p.guest.Output(int(d.kind-kindStdin), chunk)
@@ -100,7 +109,7 @@ func fdWrite(p *Process, args []uint64) error {
 func fdPread(p *Process, args []uint64) error  { return p.transferAt(args, p.readFile) }
 func fdPwrite(p *Process, args []uint64) error { return p.transferAt(args, p.writeFile) }
 
-func (p *Process) transferAt(args []uint64, move func(fd uint64, buffers iovecs, offset int64) error) error {
+func (p *Process) transferAt(args []uint64, move func(fd uint64, length, offset int64, transfer mover) error) error {
 	buffers, err := p.iovecs(args[1], args[2], args[4])
 	if err != nil {
 		return err
@@ -108,5 +117,52 @@ func (p *Process) transferAt(args []uint64, move func(fd uint64, buffers iovecs,
 	if args[3] > maxOffset {
 		return errInvalid
 	}
-	return move(args[0], buffers, int64(args[3]))
+	return move(args[0], buffers.total, int64(args[3]), p.allOf(buffers))
 }
+
+func fdSeek(p *Process, args []uint64) error {
+	return p.seek(args[0], int64(args[1]), args[2], args[3])
+}
+
+func fdTell(p *Process, args []uint64) error { return p.seek(args[0], 0, io.SeekCurrent, args[1]) }
+
+// seek takes whence as it comes: WASI and package io number it alike.
+func (p *Process) seek(fd uint64, offset int64, whence, address uint64) error {
+	v := p.view()
+	result := v.bytes(address, 8)
+	if v.err != nil {
+		return v.err
+	}
+	d, err := p.file(fd)
+	if err != nil {
+		return err
+	}
+	if whence > io.SeekEnd {
+		return errInvalid
+	}
+	position, err := d.file.Seek(offset, int(whence))
+	if err != nil {
+		return fromHost(err)
+	}
+	le.PutUint64(result, uint64(position))
+	return nil
+}
+
+func fdFilestatSetSize(p *Process, args []uint64) error {
+	return p.Resize(args[0], args[1])
+}
+
+func fdAllocate(p *Process, args []uint64) error {
+	if args[1] > maxOffset || args[2] > maxOffset {
+		return errFileTooBig
+	}
+	return p.resize(args[0], args[1]+args[2], false)
+}
+
+// fdAdvise takes the hint and ignores it.
+func fdAdvise(p *Process, args []uint64) error {
+	_, err := p.file(args[0])
+	return err
+}
+
+func fdSync(p *Process, args []uint64) error { return p.Sync(args[0]) }
