@@ -104,9 +104,9 @@ func (i *instance) unpin() {
 // restore sets all but the memory from the snapshot.
 func (i *instance) restore() error {
 	s := i.snapshot
-	i.started, i.extra = s.started, s.extra
 	i.process.Restore(s.system)
 	i.session.Restore(s.session)
+	i.started, i.extra = s.started, s.extra // last, since a session gives back what it drops
 	for n, group := range i.program.Globals {
 		i.words = append(i.words[:0], s.globals[n]...)
 		if err := i.engine.Call(group.Restore, i.words); err != nil {
