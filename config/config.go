@@ -14,7 +14,7 @@
 // # Checks
 //
 // Open refuses a grant through which a tool could read a secret or the key-value
-// store, or change the config, a module, the catalog or a trusted certificate.
+// store, or change the config, its lock, a module, the catalog or a certificate.
 // Every reload is checked likewise, and so is whatever [Options.Adjust] adds.
 //
 // # Reloading
@@ -26,8 +26,9 @@
 //
 // # Dependencies
 //
-// This package needs no cgo and no database driver. For a config that says
-// engine: wasmtime, or has its catalog in PostgreSQL, supply that part in [Options].
+// This package needs no cgo, no database driver and no registry client. For a config
+// that says engine: wasmtime, has its catalog in PostgreSQL, or has modules that are
+// yet to be fetched, supply that part in [Options].
 package config
 
 import (
@@ -64,10 +65,23 @@ type Options struct {
 	// when no registry uses it any more.
 	DatabaseCatalog func(ctx context.Context, url string) (catalog.Reader, error)
 
+	// Fetcher downloads the oci:// and https:// modules that are not yet on this
+	// machine, each at its first use: &remote.Fetcher{}, of package config/remote.
+	// Without one, only those that were fetched before run.
+	Fetcher Fetcher
+
 	// OnReload hears what [Host.Watch] does: nil after a new registry has taken
 	// over, and the reason, once, for each change that is refused. Calls to it
 	// never overlap. If it is nil, both are logged to [log/slog.Default].
 	OnReload func(error)
+}
+
+// Fetcher downloads modules. It is used from several goroutines at once.
+type Fetcher interface {
+	// Fetch returns the module at source, and refuses one of more than limit bytes.
+	// Source is an https:// URL, or an oci:// reference with the locked digest. The
+	// host checks the result against the module's SHA-256 in the lock or the config.
+	Fetch(ctx context.Context, source string, limit int64) ([]byte, error)
 }
 
 // Open reads the config at path, with the modules and the catalog that it names.
@@ -82,7 +96,7 @@ func Open(ctx context.Context, path string, opts Options) (*Host, error) {
 	opts.Engines = maps.Clone(opts.Engines)
 	host, err := reload.Open(ctx, reload.Source{
 		Flags:  internal.Flags{Config: path},
-		Wiring: internal.Wiring{Engine: opts.engine, Catalog: opts.openCatalog},
+		Wiring: internal.Wiring{Engine: opts.engine, Catalog: opts.openCatalog, Fetcher: opts.Fetcher},
 		Adjust: opts.adjust,
 	})
 	if err != nil {

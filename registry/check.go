@@ -95,7 +95,7 @@ func (s *ToolSpec) check() error {
 // wasmSetting names a setting of s that means something only to a wasm tool.
 func (s *ToolSpec) wasmSetting() string {
 	switch g := s.Grants; {
-	case s.Module != nil || s.ModuleFile != "" || s.SHA256 != "":
+	case s.Module != nil || s.ModuleFile != "" || s.SHA256 != "" || s.Supplier != nil || s.Manifest != nil:
 		return "a module or its digest"
 	case g.Catalog != nil || g.Tmp || len(g.Files)+len(g.Env)+len(g.Functions)+len(g.Tools) > 0:
 		return "grants"

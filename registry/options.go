@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"encoding/json"
 	"log/slog"
 
 	"github.com/wasmtool/wasmtool/capability"
@@ -88,6 +89,12 @@ type ToolSpec struct {
 	ModuleFile string
 	// SHA256, in hexadecimal, refuses any module that has another digest.
 	SHA256 string
+	// Supplier, if set, is asked for ModuleFile when that is missing or wrong.
+	Supplier Supplier
+	// Manifest, if set, is an [abi.Manifest] as JSON, which must not change afterwards.
+	// A module that gives other operations, descriptions or schemas is refused. A digest
+	// does not fix those, since a module can look at the clock as it describes itself.
+	Manifest json.RawMessage
 	// CostUSD is the price of one call, reported in [ToolCallMeta].
 	CostUSD float64
 	// Limits overrides [Options.Limits], field by field.

@@ -86,7 +86,7 @@ func (t *tool) load(ctx context.Context, onEvent func(Event)) (*module, error) {
 	if m := cmp.Or(t.loaded.Load(), t.mocked); m != nil {
 		return m, nil
 	}
-	info, err := t.sandbox.Load(ctx, onEvent)
+	info, err := t.loadPinned(ctx, onEvent)
 	if err != nil {
 		return nil, err
 	}

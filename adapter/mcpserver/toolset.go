@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/suggest"
 	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/internal/toolname"
@@ -25,7 +26,8 @@ const (
 	// once, and give up after 30 seconds or a minute.
 	listWait = 25 * time.Second
 	// A start-up that runs out of time is tried this many times in all, since the
-	// machine may have been slow. A load that finds no room is never given up.
+	// machine may have been slow. A load that finds no room, or cannot reach its
+	// module's source, is never given up.
 	loadAttempts = 4
 	// The pause before another attempt grows from the first of these to the last.
 	firstPause, lastPause = time.Second, 16 * time.Second
@@ -118,7 +120,7 @@ func (s *Server) load(ctx context.Context, set *toolSet, t *servedTool) {
 		if err == nil && late {
 			s.notifyListChanged()
 		}
-		if again := errors.Is(err, abi.Busy) || errors.Is(err, abi.Timeout) && attempt < loadAttempts; !again {
+		if again := errors.Is(err, abi.Busy) || isOutOfReach(err) || errors.Is(err, abi.Timeout) && attempt < loadAttempts; !again {
 			return
 		}
 		select {
@@ -129,9 +131,14 @@ func (s *Server) load(ctx context.Context, set *toolSet, t *servedTool) {
 	}
 }
 
+// isOutOfReach reports whether a module's source is down, and so may come back.
+func isOutOfReach(err error) bool {
+	return errors.Is(err, abi.Unavailable) && errors.Is(err, modulefile.ErrNotSupplied)
+}
+
 func (s *Server) logLoad(name string, info registry.ToolInfo, err error) {
 	switch {
-	case errors.Is(err, abi.Canceled), errors.Is(err, abi.Unavailable): // the server has moved on
+	case errors.Is(err, abi.Canceled), errors.Is(err, abi.Unavailable) && !isOutOfReach(err): // the server has moved on
 	case err != nil:
 		s.log.Error("a tool is not served", "tool", name, "error", err.Error())
 	case len(info.Operations) == 0:

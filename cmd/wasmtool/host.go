@@ -20,6 +20,7 @@ func addHostFlags(cmd *cobra.Command, f *config.Flags) {
 	flags.Var(setting{&f.Config}, "config", "read tools, grants and limits from `FILE` (default $"+config.EnvFile+")")
 	flags.StringArrayVar(&f.Modules, "module", nil, "add a module as a tool: `NAME=FILE` (repeatable)")
 	flags.StringArrayVar(&f.Allow, "allow", nil, "give one --module tool, or all, a `[NAME:]GRANT` (repeatable):\ncatalog, kv, tmp, http=HOST, fs=PATH:GUESTPATH[:rw], env=KEY=VALUE, env=KEY")
+	flags.BoolVar(&f.Offline, "offline", false, "fetch nothing: a remote module runs only if it was fetched before")
 	flags.Var(setting{&f.Timeout}, "timeout", "limit each call to this `DURATION` (default 10s)")
 	flags.Var(setting{&f.Memory}, "memory", "limit each call's memory to this `SIZE` (default 128MiB)")
 	flags.Var(setting{&f.Fuel}, "fuel", "limit each call to `N` units of work (default unlimited)")

@@ -10,10 +10,11 @@ import (
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// newWiring returns this build's engines and catalogs.
+// newWiring returns this build's engines, catalogs and fetcher.
 func newWiring(ui *console) config.Wiring {
 	return config.Wiring{
-		Engine: selectEngine,
+		Engine:  selectEngine,
+		Fetcher: &fetcher{ui},
 		Catalog: func(ctx context.Context, source string) (catalog.Reader, error) {
 			if config.IsDatabaseURL(source) {
 				return openDatabase(ctx, ui, source)

@@ -1,17 +1,16 @@
 package config
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 
 	"github.com/wasmtool/wasmtool/capability/kv"
 	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/config/lockfile"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -26,6 +25,8 @@ type Wiring struct {
 	Engine func(name string) (registry.Engine, error)
 	// Catalog opens a file, or a URL for which [IsDatabaseURL] holds.
 	Catalog func(ctx context.Context, source string) (catalog.Reader, error)
+	// Fetcher downloads remote modules. Without one, only those that are stored run.
+	Fetcher Fetcher
 }
 
 // Setup is the options for a registry, with the files that they came from and
@@ -46,7 +47,7 @@ type Setup struct {
 // Build reads the config, lays the flags over it and opens the catalog. It
 // changes nothing that it is given, so calling it again is a reload.
 func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
-	s := &Setup{ConfigFile: expandHome(cmp.Or(flags.Config, os.Getenv(EnvFile)))}
+	s := &Setup{ConfigFile: flags.ConfigFile()}
 	c := &Config{Tools: map[string]Tool{}}
 	var err error
 	if s.ConfigFile != "" {
@@ -60,9 +61,18 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 	if err := flags.apply(c); err != nil {
 		return nil, err
 	}
+	if flags.Offline {
+		wiring.Fetcher = nil
+	}
+	if err := c.ResolveRemote(s.ConfigFile, wiring.Fetcher); err != nil {
+		return nil, err
+	}
 	s.tools, s.CatalogFile = c.Tools, c.catalogFile()
 	s.files = append(c.files(), hostFile{what: "the config", path: s.ConfigFile})
-	s.protected = protected{slices.Concat(replaceable, s.files, processFiles(secrets), c.storeFiles()), secrets}
+	if s.ConfigFile != "" && len(c.RemoteTools()) > 0 {
+		s.files = append(s.files, hostFile{what: "the lock", path: lockfile.Path(s.ConfigFile)})
+	}
+	s.protected = protected{slices.Concat(replaceable, s.files, remoteFiles(s.ConfigFile), processFiles(secrets), c.storeFiles()), secrets}
 	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget}
 	for name, tool := range c.Tools {
 		s.Options.Tools[name] = tool.ToolSpec
@@ -130,7 +140,7 @@ func (s *Setup) openGrants(t Tool) (registry.ToolSpec, error) {
 }
 
 // Files lists, in order and once each, the files whose change calls for a
-// reload: the config, the catalog, modules, secrets and certificates.
+// reload: the config, its lock, the catalog, modules, secrets, keys and certificates.
 func (s *Setup) Files() []string {
 	var paths []string
 	for _, file := range s.files {

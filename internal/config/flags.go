@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"strings"
 
+	"github.com/wasmtool/wasmtool/internal/origin"
 	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
@@ -21,7 +23,11 @@ type Flags struct {
 	Timeout, Memory, Fuel   string
 	Modules                 []string // NAME=FILE
 	Allow                   []string // [NAME:]GRANT
+	Offline                 bool
 }
+
+// ConfigFile returns the config that the flag or the environment names, or "".
+func (f *Flags) ConfigFile() string { return expandHome(cmp.Or(f.Config, os.Getenv(EnvFile))) }
 
 // apply lays the flags over a config.
 func (f *Flags) apply(c *Config) error {
@@ -79,6 +85,8 @@ func parseModules(flags []string) (map[string]Tool, error) {
 		err := rule.ToolName(name)
 		if file == "" {
 			err = errors.New("write NAME=FILE, such as weather=weather.wasm")
+		} else if origin.IsRemote(file) {
+			err = errors.New("it takes a file; put a module from elsewhere in a config, with wasmtool add")
 		} else if _, repeated := tools[name]; repeated {
 			err = errors.New("that name is already taken by another --module")
 		}

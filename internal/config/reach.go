@@ -29,6 +29,9 @@ func (c *Config) files() []hostFile {
 	files := []hostFile{{what: "the catalog", path: c.catalogFile()}}
 	for _, name := range slices.Sorted(maps.Keys(c.Tools)) {
 		files = append(files, hostFile{what: "the module of " + yamlnode.Quote(name), path: c.Tools[name].ModuleFile})
+		if key := c.Tools[name].Signer.KeyFile; key != "" {
+			files = append(files, hostFile{what: "the signer's key of " + yamlnode.Quote(name), path: key})
+		}
 		files = append(files, c.Tools[name].http.files(name)...)
 	}
 	return files

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wasmtool/wasmtool/capability/kv"
+	"github.com/wasmtool/wasmtool/internal/origin"
 	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
@@ -13,6 +14,11 @@ import (
 // here: [Build] opens them and makes them host functions.
 type Tool struct {
 	registry.ToolSpec
+	// Source and Signer are those of a remote module, whose ModuleFile is empty until
+	// [Config.ResolveRemote].
+	Source origin.Source
+	Signer origin.Signer
+
 	http *httpGrant
 	kv   *kv.Options
 }
@@ -29,7 +35,8 @@ func (c *Config) readTool(name, v yamlnode.Node) error {
 	grants := grantsTable(&spec)
 	err := yamlnode.Fields{
 		"type":        yamlnode.Into(&spec.Type, oneOf(registry.TypeWasm, registry.TypeNative, registry.TypeMock)),
-		"module":      yamlnode.Into(&spec.ModuleFile, hostPath),
+		"module":      spec.readModule,
+		"signer":      spec.readSigner,
 		"sha256":      yamlnode.Into(&spec.SHA256, yamlnode.Scalar(parseDigest)),
 		"costUsd":     yamlnode.Into(&spec.CostUSD, yamlnode.Scalar(parsePrice)),
 		"stateful":    yamlnode.Into(&spec.Stateful, yamlnode.Bool),
@@ -61,7 +68,10 @@ func (c *Config) readTool(name, v yamlnode.Node) error {
 			return key.Errorf("a %s tool takes no %s; remove that key, or make the type wasm", spec.Type, yamlnode.Quote(key.Value))
 		})
 	}
-	if spec.ModuleFile == "" {
+	if err := spec.Signer.Check(spec.Source); err != nil {
+		return name.Errorf("the signer of %s: %w", yamlnode.Quote(name.Value), err)
+	}
+	if spec.ModuleFile == "" && !spec.IsRemote() {
 		return name.Errorf("%s has no module; add module: FILE, or type: native or mock", yamlnode.Quote(name.Value))
 	}
 	return nil

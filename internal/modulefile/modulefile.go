@@ -12,6 +12,9 @@ import (
 	"github.com/wasmtool/wasmtool/internal/text"
 )
 
+// ErrNotSupplied is a cause of the error of a module whose file could not be fetched.
+var ErrNotSupplied = errors.New("the module's file was not supplied")
+
 // Read returns the content of a regular file of at most limit bytes. An error is
 // an *abi.Error whose message names the file but not its directory, since a
 // model may be shown it.

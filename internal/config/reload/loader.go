@@ -166,13 +166,17 @@ func (l *loader) fallBack(next *generation, broken map[string]error) (changed bo
 	for _, name := range slices.Sorted(maps.Keys(broken)) {
 		now, good := next.modules[name], l.old.modules[name]
 		problem := fmt.Errorf("tool %q: %w", name, broken[name])
-		switch {
+		switch spec := next.setup.Options.Tools[name]; {
+		case spec.Supplier != nil:
+			if spec.ModuleFile != l.old.setup.Options.Tools[name].ModuleFile {
+				return false, problem
+			}
 		case good.path != now.path:
 			return false, problem
 		case good.content != nil && !bytes.Equal(good.content, now.content):
 			l.refused = append(l.refused, problem)
 			next.modules[name], changed = good, true
-		case !matchesDigest(now.content, next.setup.Options.Tools[name].SHA256):
+		case !matchesDigest(now.content, spec.SHA256):
 			return false, problem
 		}
 		// Otherwise the tool stays broken: a module must not be able to keep a

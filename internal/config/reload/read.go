@@ -26,7 +26,8 @@ func (l *loader) read(ctx context.Context, setup *sharedSetup) (_ *generation, e
 	return next, err
 }
 
-// readModules reads the module file of each tool that has one.
+// readModules reads the module file of each tool that has one. A fetched module is
+// neither read nor watched: it changes only with the config or the lock.
 func (l *loader) readModules(opts *registry.Options) (map[string]loadedFile[[]byte], error) {
 	// A registry checks that no tool can write to a module file. The one that
 	// serves gets bytes in place of paths, so a throwaway one does that check.
@@ -42,7 +43,7 @@ func (l *loader) readModules(opts *registry.Options) (map[string]loadedFile[[]by
 	}
 	modules, read := map[string]loadedFile[[]byte]{}, map[source]loadedFile[[]byte]{} // tools may share a file
 	for name, spec := range opts.Tools {
-		if spec.ModuleFile == "" {
+		if spec.ModuleFile == "" || spec.Supplier != nil {
 			continue
 		}
 		from := source{spec.ModuleFile, registry.Limits{Module: cmp.Or(spec.Limits.Module, opts.Limits.Module)}.WithDefaults().Module}

@@ -34,10 +34,10 @@ var groups = []string{"internal/cli", "internal/sandbox", "internal/testing"}
 // map in docs/contributing.md, from the top down.
 var mayImport = map[string][]string{
 	"cmd":          {"internal/cli/", "config", "internal/config/", "adapter/", "registry", "runtime/", "internal/sandbox/cache", "internal/sandbox/engine/wazero", "catalog/", leaves, "abi"},
-	"internal/cli": {".", "internal/cli/", "registry", "runtime", "internal/sandbox/", "capability", "catalog", leaves, "abi"},
+	"internal/cli": {".", "internal/cli/", "internal/config/", "registry", "runtime", "internal/sandbox/", "capability", "catalog", leaves, "abi"},
 
 	"config":          {"internal/config/", "registry", "catalog", "capability/", leaves, "abi"},
-	"internal/config": {"internal/config/", "registry", "catalog", "capability/", leaves, "abi"},
+	"internal/config": {"internal/config/", "registry", "internal/sandbox/cache", "catalog", "capability/", leaves, "abi"},
 
 	"adapter":              {"registry", leaves, "abi"},
 	"adapter/eino":         {"adapter/functions"},
