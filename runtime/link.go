@@ -21,7 +21,7 @@ func link(module *wasm.Interface, spec *Spec) (l linkage, err error) {
 	settings := convention.Settings{
 		MaxOutput: spec.Limits.Output, MaxMessage: spec.Limits.Message, JSON: spec.Limits.json(),
 		Config: spec.Config, Env: spec.Env, Storage: spec.Functions["kv.get"] != nil && spec.Functions["kv.set"] != nil,
-		Stateful: spec.Stateful, Commands: spec.commands,
+		Stateful: spec.Stateful, Commands: spec.commands, Payload: spec.payload,
 	}
 	kind := detect.Kind(module)
 	l.name = kind.Name

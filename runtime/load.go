@@ -1,12 +1,16 @@
 package runtime
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 	"github.com/wasmtool/wasmtool/internal/text"
@@ -177,14 +181,6 @@ func (t *Tool) compile(ctx context.Context, l *loading) (err error) {
 	return err
 }
 
-func (t *Tool) acquireModule() error {
-	binary, digest, err := t.spec.binary()
-	if err == nil {
-		t.compiled = t.runtime.compiler.acquire(binary, digest)
-	}
-	return err
-}
-
 func (t *Tool) initialMemory() int64 { return int64(t.compiled.program.InitialPages) * wasm.PageSize }
 
 // start runs the guest's start-up and leaves a snapshot in the pool, with one
@@ -244,6 +240,32 @@ func whySlow(tainted, repeatsRandom bool) string {
 	return ""
 }
 
+// moduleFile identifies a tool's whole binary. Its compiled module knows only the code.
+type moduleFile struct {
+	digest [sha256.Size]byte
+	size   int64
+}
+
+// acquireModule keeps the binary's payload for the tool, and shares the rest with
+// every tool that has the same code.
+func (t *Tool) acquireModule() error {
+	binary, digest, err := t.spec.binary()
+	if err != nil {
+		return err
+	}
+	code, payload, err := wasm.CutPayload(binary)
+	if err != nil {
+		return abi.Errorf(abi.InvalidModule, "%w", err)
+	}
+	payload.Data = bytes.Clone(payload.Data) // or the whole binary would stay in memory
+	t.file, t.spec.payload = moduleFile{digest, int64(len(binary))}, payload
+	if len(code) < len(binary) {
+		digest = sha256.Sum256(code)
+	}
+	t.compiled = t.runtime.compiler.acquire(code, digest)
+	return nil
+}
+
 // describe asks for the manifest in an instance that was granted nothing: the
 // one that has just started, if it saw no grant, and else one of its own.
 func (t *Tool) describe(ctx context.Context, i *instance) (*description, error) {
@@ -259,8 +281,8 @@ func (t *Tool) describe(ctx context.Context, i *instance) (*description, error) 
 		defer t.runtime.pool.discard(i)
 	}
 	d := &description{operations: map[string]bool{}, info: Info{
-		Convention: t.linkage.name, SHA256: hex.EncodeToString(t.compiled.digest[:]),
-		Size: t.compiled.size, InitialMemory: t.initialMemory(),
+		Convention: t.linkage.name, SHA256: hex.EncodeToString(t.file.digest[:]),
+		Size: t.file.size, InitialMemory: t.initialMemory(),
 	}}
 	err := i.outsideCall(ctx, func() (err error) {
 		if err = i.startUp(); err == nil {
@@ -278,7 +300,7 @@ func (t *Tool) describe(ctx context.Context, i *instance) (*description, error) 
 	for _, operation := range d.info.Manifest.Operations {
 		d.operations[operation.Name] = true
 	}
-	for _, imported := range t.compiled.program.Imports {
+	for _, imported := range slices.Concat(t.compiled.program.Imports, convention.PayloadImports(t.spec.payload)) {
 		d.info.Imports = append(d.info.Imports, imported.Module+"."+imported.Name)
 	}
 	return d, err

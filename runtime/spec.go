@@ -14,6 +14,7 @@ import (
 	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
 // Spec is a module with its limits and all that it is granted.
@@ -49,6 +50,7 @@ type Spec struct {
 	Stateful bool
 
 	commands map[string]*convention.CommandOperation // Commands, once validated
+	payload  wasm.Payload                            // the module's, once it is read
 }
 
 // Mount grants a directory or a single file.

@@ -23,6 +23,7 @@ type Tool struct {
 
 	// These belong to the one load that runs at a time. They do not change once
 	// described is set.
+	file     moduleFile
 	compiled *compiled
 	linkage  linkage
 	warnings []string
