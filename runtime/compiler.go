@@ -12,6 +12,7 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
 	"github.com/wasmtool/wasmtool/internal/sandbox/engine"
+	"github.com/wasmtool/wasmtool/internal/sandbox/linker"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
@@ -107,7 +108,7 @@ func (c *compiler) loadCached(m *compiled, parts [][]byte) {
 }
 
 func (c *compiler) compile(m *compiled, binary []byte, key [sha256.Size]byte) error {
-	parsed, err := wasm.Parse(binary)
+	parsed, err := linker.Parse(binary)
 	if err != nil {
 		return abi.Errorf(abi.InvalidModule, "%w", err)
 	}

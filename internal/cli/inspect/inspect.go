@@ -14,6 +14,7 @@ import (
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/detect"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
+	"github.com/wasmtool/wasmtool/internal/sandbox/linker"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 	"github.com/wasmtool/wasmtool/registry"
 	"github.com/wasmtool/wasmtool/runtime"
@@ -83,7 +84,7 @@ func (r *Report) fill(ctx context.Context, base *registry.Registry, limits regis
 	digest := sha256.Sum256(binary)
 	r.SHA256, r.Size = hex.EncodeToString(digest[:]), int64(len(binary))
 	// If this fails, so does the load, which gives the reason.
-	if module, err := wasm.Parse(binary); err == nil {
+	if module, err := linker.Parse(binary); err == nil {
 		r.readInterface(&module.Interface)
 	}
 	name := toolName(r.File)

@@ -26,6 +26,10 @@ const (
 	maxLoopNesting     = 500
 )
 
+// maxMergedEntries bounds the types, imports, exports, functions, globals and segments
+// of all the instances in a [Merger], reachable or not.
+const maxMergedEntries = 250_000
+
 // These bound the estimated [cost] of compiling. A module is allowed a base, and
 // more for each byte of its code: over three times what compilers' output needs.
 const (

@@ -31,8 +31,13 @@
 // A function from Go's compiler is first made faster (optimise.go, dispatch.go,
 // addresses.go). Then each function is copied with its metering (instrument.go).
 //
+// # Merging
+//
+// A [Merger] joins the core modules of a component into one binary, which then goes
+// through Parse like any other. Package linker drives it.
+//
 // A Program is kept in the compile cache. Raise [Version] with any change to what
-// Parse accepts or Rewrite writes.
+// Parse accepts, or to what Rewrite or the linker writes.
 package wasm
 
 import "strings"
@@ -180,6 +185,8 @@ type Module struct {
 	// code: all but those of active segments in the plain form that linkers write.
 	computedEntries int
 	estimate        estimate
+	// instance is set while a [Merger] reads the module, which may then import anything.
+	instance *instance
 }
 
 // table is a table's type. Its max is the one that the rewriter will declare, so
@@ -212,6 +219,9 @@ type element struct {
 	expressions bool
 	functions   []uint32 // nullEntry for a null reference
 	refType     byte
+
+	active, declarative bool
+	table, offset       uint32 // of an active one
 }
 
 const nullEntry = ^uint32(0)

@@ -19,7 +19,12 @@ func Parse(binary []byte) (_ *Module, err error) {
 	}
 	defer catch(&err)
 	m := &Module{referenced: map[uint32]bool{}}
-	r := &reader{data: binary, pos: len(header)}
+	m.parseSections(&reader{data: binary, pos: len(header)})
+	m.checkCode()
+	return m, nil
+}
+
+func (m *Module) parseSections(r *reader) {
 	for rank := 0; r.left() > 0; {
 		id := r.byte()
 		switch {
@@ -36,6 +41,9 @@ func Parse(binary []byte) (_ *Module, err error) {
 		if section.left() > 0 {
 			section.fail("section %d has bytes left over", id)
 		}
+		if m.instance != nil {
+			m.instance.define(section)
+		}
 	}
 	if declared := len(m.functions) - len(m.Imports); declared != len(m.bodies) {
 		r.fail("it is cut off or damaged: it declares %d functions and holds %d", declared, len(m.bodies))
@@ -43,8 +51,6 @@ func Parse(binary []byte) (_ *Module, err error) {
 	if m.dataCount != nil && int(*m.dataCount) != len(m.segments) {
 		r.fail("it is cut off or damaged: it declares %d data segments and holds %d", *m.dataCount, len(m.segments))
 	}
-	m.checkCode()
-	return m, nil
 }
 
 // wrongFormat says what a file is instead of a core module, or "" if it is one.
@@ -57,7 +63,7 @@ func wrongFormat(binary []byte) string {
 	case len(binary) == 0:
 		return "the file is empty"
 	case startWeight("\x00asm") && len(binary) >= 8 && binary[6] == 1:
-		return "it is a WebAssembly component, not a core module; build it for wasip1 or wasm32-unknown-unknown rather than wasip2"
+		return "it is a WebAssembly component, not a core module"
 	case startWeight("\x00asm"):
 		return "its header is cut off or of an unknown WebAssembly version"
 	case startWeight("(module") || startWeight(";;"):
@@ -139,6 +145,10 @@ func (r *reader) letters(what string) string {
 func (m *Module) parseImports(r *reader) {
 	for range r.count("imports", maxImports) {
 		module, name := r.name(), r.name()
+		if m.instance != nil {
+			m.instance.bind(r, module, name)
+			continue
+		}
 		if kind := r.byte(); kind != kindFunc {
 			what := map[byte]string{kindTable: "a table", kindMemory: "a memory", kindGlobal: "a global"}[kind]
 			if what == "" {
@@ -191,9 +201,9 @@ func (m *Module) parseTables(r *reader) {
 }
 
 func (m *Module) parseMemory(r *reader) {
-	switch r.u32() {
-	case 0:
-	case 1:
+	switch count := r.u32(); {
+	case count == 0:
+	case count == 1 && !m.hasMemory:
 		m.hasMemory = true
 		m.InitialPages, m.MaxPages = r.bounds(maxPages)
 	default:
@@ -210,14 +220,18 @@ func (m *Module) memoryCount() int {
 
 func (m *Module) parseGlobals(r *reader) {
 	for range r.count("globals", maxGlobals) {
-		g := global{valueType: r.valueType()}
-		mutability := r.byte()
-		if mutability > 1 {
-			r.fail("0x%02x is not a global's mutability", mutability)
-		}
-		g.mutable, g.init = mutability == 1, m.constant(r, g.valueType)
+		g := r.globalType()
+		g.init = m.constant(r, g.valueType)
 		m.globals = append(m.globals, g)
 	}
+}
+
+func (r *reader) globalType() global {
+	valueType, mutability := r.valueType(), r.byte()
+	if mutability > 1 {
+		r.fail("0x%02x is not a global's mutability", mutability)
+	}
+	return global{valueType: valueType, mutable: mutability == 1}
 }
 
 func (m *Module) parseExports(r *reader) {
@@ -228,23 +242,27 @@ func (m *Module) parseExports(r *reader) {
 			r.fail("it exports %q twice", name)
 		}
 		seen[name] = true
-		switch kind := r.byte(); kind {
+		kind, index := r.byte(), uint32(0)
+		switch kind {
 		case kindFunc:
-			function := r.index("function", len(m.functions))
-			m.referenced[function] = true
-			arity += m.signature(function).arity()
+			index = r.index("function", len(m.functions))
+			m.referenced[index] = true
+			arity += m.signature(index).arity()
 			r.atMost("parameters and results in its exports", int64(arity), maxExportArity)
-			m.exported = append(m.exported, function)
-			m.Exports = append(m.Exports, Export{Name: name, Signature: m.signature(function)})
+			m.exported = append(m.exported, index)
+			m.Exports = append(m.Exports, Export{Name: name, Signature: m.signature(index)})
 		case kindTable:
-			r.index("table", len(m.tables))
+			index = r.index("table", len(m.tables))
 		case kindMemory:
 			r.index("memory", m.memoryCount())
 			m.ExportsMemory = m.ExportsMemory || name == "memory"
 		case kindGlobal:
-			r.index("global", len(m.globals))
+			index = r.index("global", len(m.globals))
 		default:
 			r.fail("0x%02x is not a kind of export", kind)
+		}
+		if m.instance != nil {
+			m.instance.exports[name] = m.instance.spaces[kind][index]
 		}
 	}
 }

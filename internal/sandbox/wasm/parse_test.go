@@ -51,7 +51,7 @@ type refusal struct {
 
 var notModules = []refusal{
 	{"empty", []byte{}, "the file is empty"},
-	{"component", []byte("\x00asm\x0d\x00\x01\x00"), "a WebAssembly component, not a core module; build it for wasip1"},
+	{"component", []byte("\x00asm\x0d\x00\x01\x00"), "component"},
 	{"other version", []byte("\x00asm\x02\x00\x00\x00"), "unknown WebAssembly version"},
 	{"half a header", []byte("\x00asm\x01"), "header is cut off"},
 	{"text", []byte("\xef\xbb\xbf\r\n(module)"), "WebAssembly text; assemble it"},

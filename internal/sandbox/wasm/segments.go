@@ -27,14 +27,17 @@ func (m *Module) constant(r *reader, want byte) constant {
 		case opRefNull:
 			c.valueType = r.refType()
 		case opRefFunc:
-			function := r.index("function", len(m.functions))
-			m.referenced[function] = true
-			c = constant{valueType: typeFuncRef, value: uint64(function), isFunc: true}
+			c = constant{valueType: typeFuncRef, value: uint64(m.reference(r)), isFunc: true}
+		case opGlobalGet: // it may name only an imported global
+			if m.instance == nil {
+				r.fail("a constant expression holds an instruction that is not constant")
+			}
+			c = m.instance.importedConstant(r)
 		case opI32Add, opI32Sub, opI32Mul:
 			c, stack = arithmetic(r, stack, typeI32, op-opI32Add)
 		case opI64Add, opI64Sub, opI64Mul:
 			c, stack = arithmetic(r, stack, typeI64, op-opI64Add)
-		default: // global.get too: it may name only an imported global
+		default:
 			r.fail("a constant expression holds an instruction that is not constant")
 		}
 		stack = append(stack, c)
@@ -42,8 +45,22 @@ func (m *Module) constant(r *reader, want byte) constant {
 	if len(stack) != 1 || stack[0].valueType != want {
 		r.fail("a constant expression has the wrong type")
 	}
-	stack[0].code = r.data[from:r.pos]
+	if stack[0].code == nil { // else it is that of an imported global
+		stack[0].code = r.data[from:r.pos]
+	}
+	stack[0].computed = stack[0].computed && m.instance == nil // merging writes the result
 	return stack[0]
+}
+
+// reference reads the index of a function that a constant or an element names. In a merge
+// it returns the function's id, since an imported global can hold another module's function.
+func (m *Module) reference(r *reader) uint32 {
+	function := r.index("function", len(m.functions))
+	m.referenced[function] = true
+	if m.instance != nil {
+		return m.instance.spaces[kindFunc][function].id
+	}
+	return function
 }
 
 // arithmetic pops two operands and applies add (0), sub (1) or mul (2).
@@ -66,18 +83,17 @@ func (m *Module) parseElements(r *reader) {
 			r.fail("%d is not a kind of element segment", flags)
 		}
 		e := element{expressions: flags&expressions != 0, refType: typeFuncRef}
+		e.active, e.declarative = flags&notActive == 0, flags&(notActive|explicit) == notActive|explicit
 		var target *table
-		var offset uint32
-		if flags&notActive == 0 {
-			index := uint32(0)
+		if e.active {
 			if flags&explicit != 0 {
-				index = r.u32()
+				e.table = r.u32()
 			}
-			if uint64(index) >= uint64(len(m.tables)) {
-				r.fail("it refers to table %d, which does not exist", index)
+			if uint64(e.table) >= uint64(len(m.tables)) {
+				r.fail("it refers to table %d, which does not exist", e.table)
 			}
 			at := m.constant(r, typeI32)
-			target, offset = &m.tables[index], uint32(at.value)
+			target, e.offset = &m.tables[e.table], uint32(at.value)
 			plain = plain && !e.expressions && !at.computed
 		}
 		if typed := flags&(notActive|explicit) != 0; typed && e.expressions {
@@ -89,7 +105,7 @@ func (m *Module) parseElements(r *reader) {
 		count := r.count("element entries", maxTableEntries)
 		total += count
 		r.atMost("element entries", int64(total), maxTableEntries)
-		if target != nil && (target.refType != e.refType || uint64(offset)+uint64(count) > uint64(target.initial)) {
+		if target != nil && (target.refType != e.refType || uint64(e.offset)+uint64(count) > uint64(target.initial)) {
 			r.fail("an element segment does not fit its table")
 		}
 		if passive := flags&(notActive|explicit) == notActive; passive || target != nil && !plain {
@@ -105,9 +121,7 @@ func (m *Module) parseElements(r *reader) {
 
 func (m *Module) elementEntry(r *reader, e *element) uint32 {
 	if !e.expressions {
-		function := r.index("function", len(m.functions))
-		m.referenced[function] = true
-		return function
+		return m.reference(r)
 	}
 	if c := m.constant(r, e.refType); c.isFunc {
 		return uint32(c.value)

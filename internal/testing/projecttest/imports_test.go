@@ -51,6 +51,7 @@ var mayImport = map[string][]string{
 	"internal/sandbox/convention": {"internal/sandbox/convention/", "internal/sandbox/wasi", "internal/sandbox/wasm", "internal/sandbox/wit", leaves, "abi"},
 	"internal/sandbox/engine":     {"internal/sandbox/engine", "internal/sandbox/memory", "internal/sandbox/wasm"},
 	"internal/sandbox/quickjs":    {"internal/sandbox/wasm"},
+	"internal/sandbox/linker":     {"internal/sandbox/wasm", "internal/sandbox/wit"},
 	"internal/sandbox/wasi":       {leaves, "abi"},
 	"internal/sandbox/cache":      {},
 	"internal/sandbox/memory":     {},
