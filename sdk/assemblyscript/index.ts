@@ -5,10 +5,11 @@
 import * as catalog from "./catalog";
 import * as http from "./http";
 import * as kv from "./kv";
+import * as tools from "./tools";
 
 export { Call, Failure, Level } from "./call";
 export { Content } from "./content";
 export { parse } from "./parse";
 export { env, now, randomBytes } from "./system";
 export { describe, handle, handleRaw, Operation, warmUp } from "./tool";
-export { catalog, http, kv };
+export { catalog, http, kv, tools };

@@ -8,6 +8,7 @@ import { readFileSync, writeSync } from "node:fs";
  * response ({output, content} or {error}) with the `requests` to the host.
  *
  * `host` maps names such as "kv.get" to functions from a request to an output.
+ * A name such as "tool.notes.get" stands in for another tool's operation.
  * To fail, one throws {code, message}. All but logs and progress are denied
  * unless they are there. A trap throws, with the guest's panic text.
  */
@@ -27,7 +28,21 @@ function decode(bytes) {
   );
 }
 
+// The host functions of the tools grant, over the operations that the host has.
+function answerForTools(host, name, request) {
+  if (name === "tools.call") return answer(host, request.uses, request.with);
+  if (name === "tools.call_many") return { output: { results: request.calls.map((call) => answer(host, call.uses, call.with)) } };
+  const operations = Object.keys(host).flatMap((uses) => {
+    const [, tool, name] = /^tool\.([^.]+)\.(.+)$/.exec(uses) ?? [];
+    return tool ? [{ uses, tool, name }] : [];
+  });
+  return { output: { operations } };
+}
+
 function answer(host, name, request) {
+  if (!host[name] && name.startsWith("tools.") && Object.keys(host).some((key) => key.startsWith("tool."))) {
+    return answerForTools(host, name, request);
+  }
   if (!host[name] && name !== "log.write" && name !== "progress.report") {
     return { error: { code: "denied", message: `the fake host has no ${name}` } };
   }

@@ -51,6 +51,18 @@ export function members(object: string): Map<string, string> {
   return found;
 }
 
+/** The elements of a well-formed JSON array, each as its JSON text. */
+export function elements(array: string): string[] {
+  const found: string[] = [];
+  for (let start = 1; start < array.length; ) {
+    const end = valueEnd(array, start);
+    const element = array.substring(start, end).trim();
+    if (element.length > 0) found.push(element);
+    start = end + 1;
+  }
+  return found;
+}
+
 /** One of members, or null. */
 export function member(object: Map<string, string>, key: string): string | null {
   return object.has(key) ? object.get(key) : null;

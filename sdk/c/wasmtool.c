@@ -614,7 +614,15 @@ WT_HOST_FUNCTION(kv_get, "kv.get")
 WT_HOST_FUNCTION(kv_set, "kv.set")
 WT_HOST_FUNCTION(kv_delete, "kv.delete")
 WT_HOST_FUNCTION(kv_list, "kv.list")
+WT_HOST_FUNCTION(tools_call, "tools.call")
+WT_HOST_FUNCTION(tools_call_many, "tools.call_many")
+WT_HOST_FUNCTION(tools_list, "tools.list")
 WT_HOST_FUNCTION(http_request, "http.request")
+
+static wt_error error_in(wt_json reply) {
+  wt_json error = wt_get(reply, "error");
+  return wt_fail(wt_string(wt_get(error, "code"), NULL), "%s", wt_string(wt_get(error, "message"), ""));
+}
 
 static wt_json object_of(const char *key, const char *text) {
   wt_writer object = new_object();
@@ -701,6 +709,38 @@ wt_error wt_kv_list(const char *prefix, const char *after, wt_json *page) {
   put_if_set(&request, "prefix", prefix);
   put_if_set(&request, "after", after);
   return kv_list(closed(&request), page);
+}
+
+static wt_json encode_tool_call(const char *uses, wt_json with) {
+  wt_writer call = new_object();
+  wt_put_string(&call, "uses", uses);
+  wt_put_json(&call, "with", with);
+  return closed(&call);
+}
+
+wt_error wt_tools_call(const char *uses, wt_json with, wt_json *output) {
+  return tools_call(encode_tool_call(uses, with), output);
+}
+
+wt_error wt_tools_call_many(wt_tool_call *calls, size_t count) {
+  wt_writer request = new_object();
+  wt_open_array(&request, "calls");
+  for (size_t i = 0; i < count; i++) wt_put_json(&request, NULL, encode_tool_call(calls[i].uses, calls[i].with));
+  wt_close_array(&request);
+  wt_json reply, result = {0};
+  wt_error error = tools_call_many(closed(&request), &reply);
+  wt_json results = wt_get(reply, "results");
+  for (size_t i = 0; i < count && wt_next(results, NULL, &result); i++) {
+    calls[i].output = wt_get(result, "output");
+    calls[i].error = calls[i].output.size ? NULL : error_in(result);
+  }
+  return error;
+}
+
+wt_error wt_tools_list(wt_json *operations) {
+  wt_error error = tools_list(object_of(NULL, NULL), operations);
+  *operations = wt_get(*operations, "operations");
+  return error;
 }
 
 static wt_json encode_http(wt_http_request request) {
@@ -822,9 +862,7 @@ wt_error wt_internal_receive(size_t size, wt_json *reply) {
   wt_json message = read_pending(size);
   wt_json output = last_member(message, message.text, "{\"output\":", "output");
   if (reply) *reply = output;
-  if (output.size) return NULL;
-  wt_json error = wt_get(message, "error");
-  return wt_fail(wt_string(wt_get(error, "code"), NULL), "%s", wt_string(wt_get(error, "message"), ""));
+  return output.size ? NULL : error_in(message);
 }
 
 __attribute__((export_name("wasmtool_warm"))) void wt_export_warm(void) {

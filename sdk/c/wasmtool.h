@@ -172,6 +172,22 @@ wt_error wt_kv_delete(const char *key) WT_CHECKED;
 // *page is {keys, more}. prefix and after may be NULL.
 wt_error wt_kv_list(const char *prefix, const char *after, wt_json *page) WT_CHECKED;
 
+// Runs another tool's operation, such as "tool.notes.get". with is an object, or missing.
+wt_error wt_tools_call(const char *uses, wt_json with, wt_json *output) WT_CHECKED;
+
+typedef struct {
+  const char *uses;
+  wt_json with;
+  // wt_tools_call_many sets one of these.
+  wt_json output;
+  wt_error error;
+} wt_tool_call;
+
+// Runs calls side by side. One that fails does not stop the others.
+wt_error wt_tools_call_many(wt_tool_call *calls, size_t count) WT_CHECKED;
+// *operations is an array of {uses, tool, name, description, inputSchema, outputSchema, readOnly}.
+wt_error wt_tools_list(wt_json *operations) WT_CHECKED;
+
 typedef struct {
   const char *method; // GET if NULL
   const char *url;

@@ -45,6 +45,7 @@ func TestIntegrationConformance(t *testing.T) {
 			t.Run("kv", s.testStore)
 			t.Run("http", s.testHTTP)
 			t.Run("host function", s.testHostFunction)
+			t.Run("tools", s.testTools)
 			t.Run("denials", s.testDenials)
 		})
 	}
@@ -52,7 +53,7 @@ func TestIntegrationConformance(t *testing.T) {
 
 func (s *subject) testManifest(t *testing.T) {
 	info := must(s.Describe(t.Context(), "bare"))
-	if info.Version != "1.2.3" || info.Description != "Shows what an SDK does." || len(info.Operations) != 14 || info.Warnings != nil {
+	if info.Version != "1.2.3" || info.Description != "Shows what an SDK does." || len(info.Operations) != 15 || info.Warnings != nil {
 		t.Fatalf("got %+v", info)
 	}
 	echo, typed := info.Operations[0], info.Operations[2]

@@ -84,8 +84,16 @@ func (s *subject) testHostFunction(t *testing.T) {
 	}
 }
 
+// The tool lists its grant, calls what it finds there, and sends the output through
+// that again, side by side with a call of tool.bare.state.
+func (s *subject) testTools(t *testing.T) {
+	for _, with := range []string{`{}`, `{"error":{"code":"none"},"n":[9007199254740993]}`, withText(awkward)} {
+		s.expect(t, "granted.tools", with, `{"listed":1,"description":"Returns its arguments.","refused":"denied","echoed":`+with+`}`)
+	}
+}
+
 func (s *subject) testDenials(t *testing.T) {
-	for operation, function := range map[string]string{"catalog": "catalog.search", "kv": "kv.get", "http": "http.request", "host": "host.mirror"} {
+	for operation, function := range map[string]string{"catalog": "catalog.search", "kv": "kv.get", "http": "http.request", "host": "host.mirror", "tools": "tools.list"} {
 		if got := s.expectFailure(t, "bare."+operation, `{}`, abi.Denied); !strings.Contains(got.Message, function) {
 			t.Errorf("%s is not named in %q", function, got.Message)
 		}

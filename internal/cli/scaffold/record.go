@@ -17,7 +17,7 @@ import (
 const (
 	// sdkRevision orders the SDKs of different releases. Raise it for each release
 	// that changes one; between releases, the digest in a version tells them apart.
-	sdkRevision = 1
+	sdkRevision = 2
 
 	recordFile   = "version.json"
 	recordFormat = 1

@@ -14,7 +14,12 @@ import (
 // stand in for it. Its errors are those of a [Func].
 func Function[In, Out any](h *Host, name string, fn func(In) (Out, error)) {
 	name = "host." + strings.TrimPrefix(name, "host.")
-	h.Handle(name, func(request json.RawMessage) (any, error) {
+	h.Handle(name, typed(name, fn))
+}
+
+// typed decodes the request for fn.
+func typed[In, Out any](name string, fn func(In) (Out, error)) Func {
+	return func(request json.RawMessage) (any, error) {
 		var in In
 		decoder := json.NewDecoder(bytes.NewReader(request))
 		decoder.UseNumber()
@@ -22,5 +27,5 @@ func Function[In, Out any](h *Host, name string, fn func(In) (Out, error)) {
 			return nil, abi.Errorf(abi.InvalidInput, "the request to %s: %w", name, err)
 		}
 		return fn(in)
-	})
+	}
 }

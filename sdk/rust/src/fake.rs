@@ -1,6 +1,6 @@
 //! The host under `cargo test`.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ type Function = Box<dyn FnMut(Value) -> Result<Value>>;
 
 #[derive(Default)]
 pub(crate) struct Host {
-    functions: HashMap<String, Function>,
+    functions: BTreeMap<String, Function>,
     requests: Vec<(&'static str, Value)>,
 }
 
@@ -28,7 +28,8 @@ impl Call {
         self.handle(function, move |_| Ok(output.clone()));
     }
 
-    /// Has a closure answer for a host function.
+    /// Has a closure answer for a host function, or for another tool's operation,
+    /// such as `tool.notes.get`.
     pub fn handle(&mut self, function: &str, answer: impl FnMut(Value) -> Result<Value> + 'static) {
         self.host.functions.insert(function.to_owned(), Box::new(answer));
     }
@@ -53,10 +54,7 @@ impl Call {
     }
 
     pub(crate) fn exchange(&mut self, function: &HostFunction, request: &str) -> String {
-        match self.host.answer(function.name, request) {
-            Ok(output) => json!({ "output": output }).to_string(),
-            Err(error) => json!({ "error": error }).to_string(),
-        }
+        envelope(self.host.answer(function.name, request)).to_string()
     }
 }
 
@@ -68,13 +66,45 @@ impl Host {
             )));
         };
         self.requests.push((name, request.clone()));
+        let has_tools = self.functions.keys().any(|name| name.starts_with("tool."));
         match self.functions.get_mut(name) {
             Some(function) => function(request),
+            None if has_tools && name == "tools.call" => self.call_tool(&request),
+            None if has_tools && name == "tools.call_many" => Ok(self.call_tools(&request)),
+            None if has_tools && name == "tools.list" => Ok(self.list_tools()),
             None if matches!(name, "log.write" | "progress.report") => Ok(json!({})),
-            None => Err(Error::new(
-                "denied",
-                format!("the fake host has no {name}; add it with Call::reply or Call::handle"),
-            )),
+            None => Err(denied(name)),
         }
+    }
+
+    fn call_tool(&mut self, call: &Value) -> Result<Value> {
+        let uses = call["uses"].as_str().unwrap_or_default();
+        self.functions.get_mut(uses).ok_or_else(|| denied(uses))?(call["with"].clone())
+    }
+
+    fn call_tools(&mut self, request: &Value) -> Value {
+        let calls = request["calls"].as_array().into_iter().flatten();
+        let results: Vec<_> = calls.map(|call| envelope(self.call_tool(call))).collect();
+        json!({ "results": results })
+    }
+
+    fn list_tools(&self) -> Value {
+        let operations = self.functions.keys().filter_map(|uses| {
+            let (tool, name) = uses.strip_prefix("tool.")?.split_once('.')?;
+            Some(json!({"uses": uses, "tool": tool, "name": name}))
+        });
+        json!({ "operations": operations.collect::<Vec<_>>() })
+    }
+}
+
+fn denied(name: &str) -> Error {
+    let advice = "add it with Call::reply or Call::handle";
+    Error::new("denied", format!("the fake host has no {name}; {advice}"))
+}
+
+fn envelope(result: Result<Value>) -> Value {
+    match result {
+        Ok(output) => json!({ "output": output }),
+        Err(error) => json!({ "error": error }),
     }
 }

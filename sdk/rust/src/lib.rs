@@ -53,6 +53,7 @@ pub mod kv;
 mod operation;
 pub mod system;
 mod tool;
+pub mod tools;
 
 pub use call::{Call, Level};
 pub use content::Content;

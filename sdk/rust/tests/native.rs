@@ -86,3 +86,18 @@ fn json_goes_both_ways_over_http() {
     assert_eq!(response.json(), Ok([1, 2]));
     assert!(response.json::<bool>().is_err());
 }
+
+#[test]
+fn other_tools_can_be_faked() {
+    use wasmtool::tools;
+    let mut call = Call::fake();
+    assert_eq!(tools::list(&mut call).unwrap_err().code(), "denied");
+    call.handle("tool.native.echo", Ok);
+    assert_eq!(tools::list(&mut call).unwrap()[0].name, "echo");
+    let with = json!({"n": 1});
+    assert_eq!(tools::call(&mut call, "tool.native.echo", &with), Ok(with.clone()));
+    let calls = [("tool.native.echo", &with), ("tool.other.run", &with)];
+    let results = tools::call_many::<serde_json::Value>(&mut call, &calls).unwrap();
+    assert_eq!(results[0].as_ref(), Ok(&with));
+    assert_eq!(results[1].as_ref().unwrap_err().code(), "denied");
+}

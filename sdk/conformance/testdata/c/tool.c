@@ -175,6 +175,21 @@ HANDLER(ask_host) {
   return error;
 }
 
+HANDLER(call_tools) {
+  wt_json listed, operation = {0};
+  wt_error error = wt_tools_list(&listed);
+  const char *uses = wt_string(wt_get(first_of(listed), "uses"), "");
+  wt_tool_call calls[] = {{.uses = "tool.bare.state"}, {.uses = uses}};
+  if (error || (error = wt_tools_call(uses, in, &calls[1].with)) || (error = wt_tools_call_many(calls, 2))) return error;
+  int count = 0;
+  while (wt_next(listed, NULL, &operation)) count++;
+  wt_put_int(out, "listed", count);
+  wt_put_json(out, "description", wt_get(first_of(listed), "description"));
+  wt_put_string(out, "refused", calls[0].error->code);
+  wt_put_json(out, "echoed", calls[1].output);
+  return calls[1].error;
+}
+
 static const char values_schema[] = WT_JSON({
   "type": "object",
   "properties": {
@@ -200,6 +215,7 @@ static const wt_operation operations[] = {
     {.name = "kv", .handler = use_store},
     {.name = "http", .handler = fetch_and_post},
     {.name = "host", .handler = ask_host},
+    {.name = "tools", .handler = call_tools},
     {0},
 };
 

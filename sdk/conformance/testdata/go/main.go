@@ -16,6 +16,7 @@ import (
 	"github.com/wasmtool/wasmtool/sdk/go/catalog"
 	"github.com/wasmtool/wasmtool/sdk/go/kv"
 	"github.com/wasmtool/wasmtool/sdk/go/toolhttp"
+	"github.com/wasmtool/wasmtool/sdk/go/tools"
 )
 
 //go:wasmimport wasmtool_v1 host.mirror
@@ -58,6 +59,7 @@ func init() {
 	tool.Handle("kv", "", useStore)
 	tool.Handle("http", "", fetchAndPost)
 	tool.HandleRaw("host", "", mirror.Call)
+	tool.HandleRaw("tools", "", callTools)
 }
 
 func fail(c *tool.Call, in text) (object, error) {
@@ -174,6 +176,23 @@ func fetchAndPost(c *tool.Call, in text) (object, error) {
 		Method: "POST", URL: "https://example.com/", Header: map[string]string{"x-kind": got.Header("X-Kind")}, Body: got.Body, NoRedirects: true,
 	})
 	return object{"status": got.Status}, err
+}
+
+func callTools(c *tool.Call, args []byte) ([]byte, error) {
+	listed, err := tools.List(c)
+	if err != nil {
+		return nil, err
+	}
+	one, err := tools.Call[json.RawMessage](c, listed[0].Uses, json.RawMessage(args))
+	if err != nil {
+		return nil, err
+	}
+	many, err := tools.CallMany[json.RawMessage](c, tools.Request{Uses: "tool.bare.state"}, tools.Request{Uses: listed[0].Uses, With: one})
+	if err != nil {
+		return nil, err
+	}
+	code, _, _ := strings.Cut(many[0].Err.Error(), ":")
+	return json.Marshal(object{"listed": len(listed), "description": listed[0].Description, "refused": code, "echoed": many[1].Output})
 }
 
 func main() {}

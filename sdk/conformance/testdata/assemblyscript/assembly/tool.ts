@@ -1,6 +1,6 @@
 // The conformance tool in AssemblyScript.
 import { JSON } from "json-as";
-import { Call, catalog, Content, describe, env, handle, handleRaw, http, kv, Level, now, parse, warmUp } from "../wasmtool-sdk";
+import { Call, catalog, Content, describe, env, handle, handleRaw, http, kv, Level, now, parse, tools, warmUp } from "../wasmtool-sdk";
 
 // @ts-ignore: decorator
 @external("wasmtool_v1", "host.mirror")
@@ -140,6 +140,16 @@ function askHost(call: Call, args: string): string | null {
   return call.host(mirror, args);
 }
 
+function callTools(call: Call, args: string): string | null {
+  const listed = tools.list(call);
+  if (listed === null) return null;
+  const one = tools.call(call, listed[0].uses, args);
+  if (one === null) return null;
+  const many = tools.callMany(call, [new tools.Request("tool.bare.state"), new tools.Request(listed[0].uses, one)])!;
+  const results = `"refused":"${many[0].error!.code}","echoed":${many[1].output!}`;
+  return `{"listed":${listed.length},"description":"${listed[0].description}",${results}}`;
+}
+
 const valuesSchema = `{
   "type": "object",
   "properties": {
@@ -168,3 +178,4 @@ handleRaw("questions", "", askCatalog);
 handleRaw("kv", "", useStore);
 handleRaw("http", "", fetchAndPost);
 handleRaw("host", "", askHost);
+handleRaw("tools", "", callTools);

@@ -63,6 +63,7 @@ fn tool() -> Tool {
         .operation(Operation::new("kv", "", use_store))
         .operation(Operation::new("http", "", fetch_and_post))
         .operation(Operation::raw("host", "", |call, arguments| MIRROR.call_raw(call, arguments)))
+        .operation(Operation::raw("tools", "", call_tools))
 }
 
 wasmtool::export!(tool);
@@ -183,4 +184,20 @@ fn fetch_and_post(call: &mut Call, input: Text) -> Result<Value> {
         .no_redirects()
         .send(call)?;
     Ok(json!({"status": got.status}))
+}
+
+fn call_tools(call: &mut Call, arguments: &str) -> Result<String> {
+    use wasmtool::tools;
+    let listed = tools::list(call)?;
+    let one: Value =
+        tools::call(call, &listed[0].uses, &serde_json::from_str::<Value>(arguments)?)?;
+    let many =
+        tools::call_many::<Value>(call, &[("tool.bare.state", json!({})), (&listed[0].uses, one)])?;
+    let output = json!({
+        "listed": listed.len(),
+        "description": listed[0].description,
+        "refused": many[0].as_ref().err().map(Error::code),
+        "echoed": many[1].clone()?,
+    });
+    Ok(output.to_string())
 }
