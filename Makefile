@@ -9,6 +9,8 @@ RELEASED := 2d368f9
 # unmarked copy, and races are then invented.
 SPARED   := $(addprefix github.com/tetratelabs/wazero/internal/engine/wazevo/,ssa frontend backend/...)
 RACE     := -race $(SPARED:%=-gcflags=%=-race=false)
+# These packages start no goroutine, and would take minutes under the detector.
+SERIAL   := /(guests|internal/(schema|modelschema|toolname|sandbox/(wasm|linker|.*/canon)|testing/projecttest))$$
 
 # Most of a test run is compiling, which is quicker with fewer collections, and
 # without the vetting that make lint does anyway.
@@ -30,9 +32,9 @@ guests:
 test:
 	$(call in_each_module,$(GO_TEST) $(TESTFLAGS) ./...)
 
-# The same tests under the race detector, which needs a C compiler.
+# The tests again, under the race detector, which needs a C compiler.
 test-race:
-	$(call in_each_module,$(GO_TEST) $(RACE) $(TESTFLAGS) ./...)
+	$(call in_each_module,$(GO_TEST) $(RACE) $(TESTFLAGS) $$(go list ./... | grep -v -E '$(SERIAL)'))
 
 # The tests that need other toolchains or a server, and then all tests on wasmtime.
 test-integration:

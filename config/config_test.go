@@ -37,8 +37,15 @@ func save(t *testing.T, path, content string) {
 	}
 }
 
+// TestMain keeps the examples, too, out of the user's compile cache.
+func TestMain(m *testing.M) {
+	if err := os.Setenv("WASMTOOL_CACHE", testenv.CacheDir(nil)); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
 func inScratchDirectory(t *testing.T) {
-	t.Setenv("WASMTOOL_CACHE", testenv.CacheDir(t))
 	t.Setenv("WASMTOOL_STATE", "state")
 	t.Chdir(t.TempDir())
 }
