@@ -54,8 +54,8 @@ var characters = []rune("az \"\\\n\x00<é\u00ff\u0100€\ufffd😀\U0010ffff")
 // RandomValue returns a value of the type that JSON can tell from all others: its floats
 // are finite, and no option holds an absent option.
 func RandomValue(r *rand.Rand, t *wit.Type) wit.Value {
-	bits := []uint64{0, 1, math.MaxUint64, 1 << (8*min(t.Size, 8) - 1), r.Uint64(), r.Uint64()}[r.IntN(6)]
 	unused := 64 - 8*min(t.Size, 8)
+	bits := []uint64{0, 1, math.MaxUint64, uint64(1<<63) >> unused, r.Uint64(), r.Uint64()}[r.IntN(6)]
 	switch t.Kind {
 	case wit.Bool:
 		return bits&1 == 1
