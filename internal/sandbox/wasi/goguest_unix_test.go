@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
+	"github.com/wasmtool/wasmtool/internal/testing/filetree"
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/runtime"
 )
@@ -28,8 +28,8 @@ func checkGuest(t *testing.T, module, want string) {
 	for i := range 300 {
 		entries = append(entries, fmt.Sprintf("many/a-name-long-enough-to-need-several-reads-%d", i))
 	}
-	top := wasi.Scratch(t, entries...)
-	before := wasi.Picture(t, top, "out")
+	top := filetree.Make(t, entries...)
+	before := filetree.Picture(t, top, "out")
 	tool := addTool(t, module, top)
 
 	var refusals []string
@@ -44,10 +44,10 @@ func checkGuest(t *testing.T, module, want string) {
 			t.Fatalf("got %s, %v; want %s", result.Output, err, want)
 		}
 	}
-	if got := wasi.Content(t, top, "out/kept.txt"); got != "Jello!" {
+	if got := filetree.Content(t, top, "out/kept.txt"); got != "Jello!" {
 		t.Errorf("the guest wrote %q", got)
 	}
-	if wasi.Picture(t, top, "out") != before {
+	if filetree.Picture(t, top, "out") != before {
 		t.Error("something changed outside the writable folder")
 	}
 	mention := func(words string) bool {

@@ -1,15 +1,12 @@
 package wasi
 
 import (
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/testing/filetree"
 )
 
 // Where the fake guest keeps things in its memory.
@@ -237,50 +234,4 @@ func equal[T comparable](t testing.TB, what string, got, want T) {
 	}
 }
 
-// scratch makes a directory from entries such as "a/", "a/file=text" and "link->a/file".
-func scratch(t testing.TB, entries ...string) string {
-	t.Helper()
-	top := t.TempDir()
-	for _, entry := range entries {
-		name, content, _ := strings.Cut(entry, "=")
-		name, target, isLink := strings.Cut(name, "->")
-		full := filepath.Join(top, name)
-		must(t, os.MkdirAll(filepath.Dir(full), 0o755))
-		switch {
-		case isLink:
-			must(t, os.Symlink(strings.ReplaceAll(target, "$TOP", top), full))
-		case strings.HasSuffix(name, "/"):
-			must(t, os.MkdirAll(full, 0o755))
-		default:
-			must(t, os.WriteFile(full, []byte(content), 0o644))
-		}
-	}
-	return top
-}
-
-// picture describes all that is under top, times included, but for one subfolder.
-func picture(t testing.TB, top, except string) string {
-	t.Helper()
-	var out strings.Builder
-	must(t, filepath.Walk(top, func(name string, info fs.FileInfo, err error) error {
-		if err != nil {
-			return err
-		}
-		if except != "" && name == filepath.Join(top, except) {
-			return filepath.SkipDir
-		}
-		fmt.Fprintln(&out, name, info.Mode(), info.Size(), info.ModTime().UnixNano())
-		if info.Mode().IsRegular() {
-			out.WriteString(content(t, name))
-		}
-		return nil
-	}))
-	return out.String()
-}
-
-func content(t testing.TB, name ...string) string {
-	t.Helper()
-	data, err := os.ReadFile(filepath.Join(name...))
-	must(t, err)
-	return string(data)
-}
+var scratch, picture, content = filetree.Make, filetree.Picture, filetree.Content

@@ -51,7 +51,7 @@ func (p *Process) Refuse(message string) error {
 	return nil
 }
 
-// NoteRefusal keeps for [Process.RefusalBehind] a denial that has been reported already.
+// NoteRefusal keeps for [Process.RefusalBehind] a failure that has been reported already.
 func (p *Process) NoteRefusal(message string) { p.keep(refusal{message: message}) }
 
 func printablePath(guestPath string) string {

@@ -37,7 +37,7 @@ func (s Scope) With(interfaceName, declarations string) Scope {
 			wider.named[name] = p.valueType()
 		default:
 			p.expect("{")
-			wider.named[name] = New(Type{Kind: declaredKinds[keyword], Name: name, Fields: p.fields("}")})
+			wider.named[name] = New(Type{Kind: declaredKinds[keyword], Fields: p.fields("}")})
 		}
 	}
 	return wider
@@ -62,7 +62,7 @@ func (s Scope) Func(text string) (f Func) {
 func (t *Type) Case(name string, payload Value) Case {
 	index := slices.IndexFunc(t.Fields, func(f Field) bool { return f.Name == name })
 	if index < 0 {
-		panic(fmt.Sprintf("wit: %s has no case %q", t.Name, name))
+		panic(fmt.Sprintf("wit: there is no case %q", name))
 	}
 	return Case{Index: index, Payload: payload}
 }

@@ -35,6 +35,9 @@ type Guest struct {
 	Allocator []byte
 	// Docs, if set, is the JSON of a package-docs section.
 	Docs string
+	// TupleResults has forwarded functions give their result in a tuple, so that an err
+	// is a value and not a failed call.
+	TupleResults bool
 
 	imports  []guestImport
 	exports  []*GuestExport
@@ -132,6 +135,9 @@ func (g *Guest) addForward(n int) {
 		area = gen.Cat(gen.I32Const, gen.S(ReturnArea))
 	}
 	plain := wit.Func{Params: withoutHandles(i.of.Params), Result: withoutHandles(i.of.Result)}
+	if g.TupleResults && plain.Result != nil {
+		plain.Result = Of(wit.Tuple, plain.Result)
+	}
 	g.Export("", i.exportAs, plain, "", code, area, gen.Call, gen.U(n), area)
 }
 

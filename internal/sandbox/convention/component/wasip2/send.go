@@ -39,8 +39,8 @@ func (h *Host) Send(request Request) (response Response, failure *abi.Error, err
 		return Response{}, nil, err
 	}
 	reply, failure, err := h.Guest.CallHost(HTTPFunction, request.encode())
-	if failure != nil && failure.Code == abi.Denied {
-		h.process().NoteRefusal(failure.Message) // a component is told only that it was denied
+	if failure != nil {
+		h.process().NoteRefusal(failure.Message) // few components pass the reason on
 	}
 	if failure != nil || err != nil {
 		return Response{}, failure, err
