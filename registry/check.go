@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/wasmtool/wasmtool/catalog"
+	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/internal/suggest"
 )
@@ -30,12 +31,14 @@ func (o *Options) check(cacheDir string) error {
 		}
 	}
 	names := slices.Sorted(maps.Keys(o.Tools))
-	modules := sync.OnceValue(func() rule.PathIndex {
-		files := make([]string, len(names))
-		for n, name := range names {
-			files[n] = o.Tools[name].ModuleFile
+	modules := sync.OnceValue(func() (m moduleFiles) {
+		for _, name := range names {
+			for _, path := range modulefile.Files(o.Tools[name].ModuleFile) {
+				m.tools, m.paths = append(m.tools, name), append(m.paths, path)
+			}
 		}
-		return rule.NewPathIndex(files...)
+		m.PathIndex = rule.NewPathIndex(m.paths...)
+		return m
 	})
 	for _, name := range names {
 		spec := o.Tools[name]
@@ -53,7 +56,7 @@ func (o *Options) check(cacheDir string) error {
 			}
 		}
 		for _, mount := range spec.Grants.Files {
-			if err := o.checkMount(mount, names, modules, cacheDir); err != nil {
+			if err := o.checkMount(mount, modules, cacheDir); err != nil {
 				return fmt.Errorf("tool %q: %w", name, err)
 			}
 		}
@@ -116,13 +119,19 @@ func checkLimits(l Limits) error {
 	return nil
 }
 
+// moduleFiles lists the files that modules are read from, each beside its tool.
+type moduleFiles struct {
+	rule.PathIndex
+	tools, paths []string
+}
+
 // checkMount keeps a tool from writing code that the host will run.
-func (o *Options) checkMount(mount Mount, tools []string, modules func() rule.PathIndex, cacheDir string) error {
+func (o *Options) checkMount(mount Mount, modules func() moduleFiles, cacheDir string) error {
 	if !mount.Write {
 		return nil
 	}
 	if n, held := modules().FirstIn(mount.Path); held {
-		return rule.ErrInReach(mount.Path, "the module of "+quote(tools[n]), o.Tools[tools[n]].ModuleFile)
+		return rule.ErrInReach(mount.Path, "the module of "+quote(modules().tools[n]), modules().paths[n])
 	}
 	if rule.Holds(cacheDir, mount.Path) {
 		return fmt.Errorf("the writable folder %q is part of the compile cache, %q; grant another folder", mount.Path, cacheDir)

@@ -85,7 +85,8 @@ type ToolSpec struct {
 	Type string
 	// Module is the WebAssembly binary. It must not change afterwards.
 	Module []byte
-	// ModuleFile is read at first use, in place of Module.
+	// ModuleFile is read at first use, in place of Module. It may be the
+	// manifest.toml of an IronClaw tool.
 	ModuleFile string
 	// SHA256, in hexadecimal, refuses any module that has another digest.
 	SHA256 string

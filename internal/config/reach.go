@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
@@ -28,7 +29,9 @@ type protected struct {
 func (c *Config) files() []hostFile {
 	files := []hostFile{{what: "the catalog", path: c.catalogFile()}}
 	for _, name := range slices.Sorted(maps.Keys(c.Tools)) {
-		files = append(files, hostFile{what: "the module of " + yamlnode.Quote(name), path: c.Tools[name].ModuleFile})
+		for _, path := range modulefile.Files(c.Tools[name].ModuleFile) {
+			files = append(files, hostFile{what: "the module of " + yamlnode.Quote(name), path: path})
+		}
 		if key := c.Tools[name].Signer.KeyFile; key != "" {
 			files = append(files, hostFile{what: "the signer's key of " + yamlnode.Quote(name), path: key})
 		}

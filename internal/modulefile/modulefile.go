@@ -1,4 +1,5 @@
-// Package modulefile reads a WebAssembly module from disk, within a size limit.
+// Package modulefile reads a WebAssembly module from disk, within a size limit. An
+// IronClaw manifest stands for its component, joined with the files that it names.
 package modulefile
 
 import (
@@ -19,8 +20,26 @@ var ErrNotSupplied = errors.New("the module's file was not supplied")
 // an *abi.Error whose message names the file but not its directory, since a
 // model may be shown it.
 func Read(path string, limit int64) ([]byte, error) {
+	if IsManifest(path) {
+		return readBundle(path, limit)
+	}
+	return readRegular(anywhere{}, path, limit)
+}
+
+// directory is an *os.Root, or anywhere.
+type directory interface {
+	Stat(name string) (fs.FileInfo, error)
+	Open(name string) (*os.File, error)
+}
+
+type anywhere struct{}
+
+func (anywhere) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (anywhere) Open(name string) (*os.File, error)    { return os.Open(name) }
+
+func readRegular(dir directory, path string, limit int64) ([]byte, error) {
 	// Opening a FIFO would block, so the kind of file is checked first.
-	info, err := os.Stat(path)
+	info, err := dir.Stat(path)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
@@ -30,7 +49,7 @@ func Read(path string, limit int64) ([]byte, error) {
 	if err := CheckSize(info.Size(), limit); err != nil {
 		return nil, err
 	}
-	file, err := os.Open(path)
+	file, err := dir.Open(path)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}

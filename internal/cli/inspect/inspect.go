@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/ironclaw"
 	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/detect"
@@ -41,6 +42,8 @@ type Report struct {
 	Reset    *Reset     `json:"reset,omitempty"`
 	Warnings []string   `json:"warnings,omitempty"`
 	Error    *abi.Error `json:"error,omitempty"`
+
+	manifest *ironclaw.Manifest // nil unless it is an IronClaw tool's
 }
 
 // Memory is a module's linear memory, in bytes.
@@ -108,7 +111,7 @@ func (r *Report) fill(ctx context.Context, base *registry.Registry, limits regis
 func (r *Report) readInterface(module *wasm.Interface) {
 	kind := detect.Kind(module)
 	r.Convention, r.Reach = kind.Name, reachOf(module.Imports, kind)
-	r.Imports = []string{}
+	r.Imports, r.manifest = []string{}, manifestOf(module)
 	for _, imported := range module.Imports {
 		r.Imports = append(r.Imports, imported.Module+"."+imported.Name)
 	}
@@ -121,7 +124,7 @@ func (r *Report) readInterface(module *wasm.Interface) {
 // readInfo fills in what starting the module showed.
 func (r *Report) readInfo(info *runtime.Info) {
 	manifest := &info.Manifest
-	if r.Convention == convention.Native.Name { // the others have no name of their own
+	if r.Convention == convention.Native.Name || r.manifest != nil { // the others have no name of their own
 		r.Name, r.Version, r.Description = manifest.Name, manifest.Version, manifest.Description
 	}
 	r.Operations, r.Memory.Snapshot = manifest.Operations, info.SnapshotMemory

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
@@ -16,8 +18,12 @@ import (
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
-// toolName makes a name that a config accepts from that of the module's file.
+// toolName makes a name that a config accepts from that of the module's file,
+// or of a manifest's directory.
 func toolName(path string) string {
+	if modulefile.IsManifest(path) {
+		path, _ = filepath.Abs(filepath.Dir(path))
+	}
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	if name = strings.Trim(notInName.ReplaceAllString(name, "_"), "_-"); rule.ToolName(name) != nil {
 		return "mytool"
@@ -25,7 +31,8 @@ func toolName(path string) string {
 	return name
 }
 
-// snippet writes a config for the module, in which no word is the module's own.
+// snippet writes a config for the module, in which no word is the module's own but
+// the hosts and headers of a manifest.
 // Grants that a language's library imports whether or not the tool uses them,
 // and those that only it knows the need of, are left as comments.
 func (r *Report) snippet(name string, memory int64) string {
@@ -35,6 +42,10 @@ func (r *Report) snippet(name string, memory int64) string {
 	plugin := r.Convention == extism.Kind.Name
 	lines := []string{"module: " + strconv.Quote(r.File), "sha256: " + r.SHA256}
 	var grants []string
+	http := "http: {hosts: [api.example.com]}  # put in the hosts that it should call"
+	if r.manifest != nil {
+		http = cmp.Or(suggestedHTTP(r.manifest, name), http)
+	}
 	limits := r.neededLimits(memory)
 	for _, row := range []struct {
 		applies bool
@@ -44,7 +55,7 @@ func (r *Report) snippet(name string, memory int64) string {
 		{limits != "", &lines, "limits: {" + limits + "}"},
 		{r.Convention == convention.Command.Name && reaches("args"), &lines, "# args: [--flag, value]"},
 		{reaches("config"), &lines, "# config: {key: value}"},
-		{reaches("http"), &grants, "http: {hosts: [api.example.com]}  # put in the hosts that it should call"},
+		{reaches("http"), &grants, http},
 		{reaches("catalog"), &grants, "catalog: true  # or a part: {services: [orders]}"},
 		{reaches("tools"), &grants, "# tools: [catalog, notes.get]  # put in the tools and operations that it should call"},
 		{reaches("kv") && !plugin, &grants, "kv: {quota: 16MiB}"},

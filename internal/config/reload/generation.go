@@ -36,6 +36,7 @@ func (s *sharedSetup) release() error {
 type loadedFile[T any] struct {
 	path    string
 	version fileVersion
+	parts   fileVersions // of the other files that a manifest names
 	content T
 }
 
@@ -55,6 +56,7 @@ func (g *generation) versions() fileVersions {
 	all := maps.Clone(g.setup.configFiles)
 	for _, module := range g.modules {
 		all[module.path] = module.version
+		maps.Copy(all, module.parts)
 	}
 	if g.catalog.path != "" {
 		all[g.catalog.path] = g.catalog.version

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/internal/modulefile"
 )
 
 // loader is one attempt to make a generation from the files as they are now. It
@@ -114,7 +115,9 @@ func (l *loader) build(ctx context.Context) (*sharedSetup, error) {
 	}
 	delete(setup.configFiles, built.CatalogFile)
 	for _, spec := range built.Options.Tools {
-		delete(setup.configFiles, spec.ModuleFile)
+		for _, path := range modulefile.Files(spec.ModuleFile) {
+			delete(setup.configFiles, path)
+		}
 	}
 	return setup, nil
 }

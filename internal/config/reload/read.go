@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 
 	"github.com/wasmtool/wasmtool/catalog"
@@ -58,8 +59,11 @@ func (l *loader) readModules(opts *registry.Options) (map[string]loadedFile[[]by
 // readModule leaves the content out if it cannot be read. The registry then
 // tries the file itself, and says what is wrong.
 func readModule(path string, limit int64, last loadedFile[[]byte]) loadedFile[[]byte] {
-	module := loadedFile[[]byte]{path: path, version: statFile(path)}
-	if last.content != nil && last.path == path && last.version.equal(module.version) {
+	module := loadedFile[[]byte]{path: path, version: statFile(path), parts: fileVersions{}}
+	for _, part := range modulefile.Files(path)[1:] {
+		module.parts[part] = statFile(part)
+	}
+	if last.content != nil && last.path == path && last.version.equal(module.version) && maps.EqualFunc(last.parts, module.parts, fileVersion.equal) {
 		return last
 	}
 	module.content, _ = modulefile.Read(path, limit)

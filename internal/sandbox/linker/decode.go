@@ -30,14 +30,17 @@ type decoder struct {
 	wasm.Reader
 	depth       int
 	spent, cost int // on the whole file, and on the present definition
-	docs        []byte
+	customSections
 }
 
-// decode returns a component's definitions, and the JSON of its package-docs section.
-func decode(binary []byte) ([]definition, []byte) {
+// customSections holds those that go into a [wit.World].
+type customSections struct{ docs, manifest []byte }
+
+// decode returns a component's definitions.
+func decode(binary []byte) ([]definition, customSections) {
 	d := &decoder{Reader: wasm.NewReader(binary)}
 	definitions := d.component()
-	return definitions, d.docs
+	return definitions, d.customSections
 }
 
 // spend counts a definition, an entry of a list in one, or 64 bytes of a name.
@@ -153,6 +156,9 @@ func (d *decoder) custom() {
 	name, content := d.Name(), d.rest()
 	if docs, ok := bytes.CutPrefix(content, []byte(docsVersion)); ok && name == "package-docs" && d.depth == 1 {
 		d.docs = docs
+	}
+	if name == "wasmtool-manifest" && d.depth == 1 {
+		d.manifest = content
 	}
 }
 

@@ -76,8 +76,8 @@ func link(binary []byte) (merged []byte, world *wit.World, err error) {
 		moduleBytesLeft: len(binary) + maxRepeatedBytes,
 	}
 	err = wasm.Try(func() {
-		definitions, docs := decode(binary)
-		l.world.Docs = docs
+		definitions, custom := decode(binary)
+		l.world.Docs, l.world.Manifest = custom.docs, custom.manifest
 		_, root := l.run(definitions, nil, l.hostProvider(""))
 		l.offset = -1
 		l.exportToHost(root)

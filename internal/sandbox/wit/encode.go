@@ -12,15 +12,15 @@ const encodingVersion = 1
 // storedWorld is a [World] as a list of numbers. Each string and each type is stored
 // once and then referred to by position, so what was shared stays shared.
 type storedWorld struct {
-	Version int
-	Strings []string
-	Numbers []int
-	Docs    []byte
+	Version        int
+	Strings        []string
+	Numbers        []int
+	Docs, Manifest []byte
 }
 
 // Encode returns the world in the form that [DecodeWorld] reads.
 func (w *World) Encode() []byte {
-	e := encoder{stored: storedWorld{Version: encodingVersion, Docs: w.Docs}, strings: map[string]int{}, types: map[*Type]int{nil: 0}}
+	e := encoder{stored: storedWorld{Version: encodingVersion, Docs: w.Docs, Manifest: w.Manifest}, strings: map[string]int{}, types: map[*Type]int{nil: 0}}
 	e.put(len(w.Imports), len(w.Exports))
 	for _, i := range w.Imports {
 		e.put(int(i.Role), e.intern(i.Interface), e.intern(i.Name), int(i.Encoding), e.intern(i.Resource))
@@ -81,7 +81,7 @@ func DecodeWorld(encoded []byte) (*World, error) {
 	if d.Version != encodingVersion {
 		return nil, errors.New("a stored world is of an unknown version")
 	}
-	w := &World{Imports: make([]Import, d.number()), Exports: make([]Export, d.number()), Docs: d.Docs}
+	w := &World{Imports: make([]Import, d.number()), Exports: make([]Export, d.number()), Docs: d.Docs, Manifest: d.Manifest}
 	for n := range w.Imports {
 		w.Imports[n] = Import{
 			Role: Role(d.number()), Interface: d.string(), Name: d.string(), Encoding: Encoding(d.number()), Resource: d.string(),

@@ -11,6 +11,8 @@ type World struct {
 	Exports []Export
 	// Docs is the JSON of the component's package-docs section, if it has one.
 	Docs []byte
+	// Manifest is the content of its wasmtool-manifest section, which package ironclaw reads.
+	Manifest []byte
 }
 
 // Encoding is how a function's strings lie in memory.

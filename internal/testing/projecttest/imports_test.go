@@ -198,7 +198,7 @@ func TestTheEinoModuleImportsNothingInternal(t *testing.T) {
 // Build tags do not keep a dependency out of an embedder's go.mod, so this
 // follows the imports of every file.
 func TestAnEmbedderGetsFewDependencies(t *testing.T) {
-	allowed := []string{"github.com/tetratelabs/wazero", "github.com/cespare/xxhash/v2", "golang.org/x/sys", "golang.org/x/text"}
+	allowed := []string{"github.com/tetratelabs/wazero", "github.com/cespare/xxhash/v2", "github.com/pelletier/go-toml/v2", "golang.org/x/sys", "golang.org/x/text"}
 	wantDependencies(t, "registry", allowed)
 	// Package config adds the YAML parser, and what the kv and http grants need.
 	wantDependencies(t, "config", append(allowed, "go.yaml.in/yaml/v3", "go.etcd.io/bbolt", "github.com/gofrs/flock", "golang.org/x/net"))
