@@ -113,6 +113,7 @@ func (d *decoder) section(id byte, definitions []definition) []definition {
 	var read func() any
 	switch id {
 	case sectionCustom:
+		d.spend(1)
 		d.custom()
 		return definitions
 	case sectionCoreModule:
@@ -142,8 +143,9 @@ func (d *decoder) section(id byte, definitions []definition) []definition {
 	default:
 		d.Fail("section id %d is unknown", id)
 	}
-	for n := d.Count("definitions", maxDefinitions); n > 0; n-- {
-		d.spend(1)
+	n := d.Count("definitions", maxDefinitions)
+	d.spend(max(n, 1))
+	for range n {
 		definitions = append(definitions, d.definition(read))
 	}
 	return definitions

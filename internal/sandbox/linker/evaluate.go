@@ -139,9 +139,10 @@ func (l *linker) instantiateModule(s *scope, form instantiation) coreInstance {
 	for _, argument := range form.arguments {
 		arguments[argument.name] = l.item(s, argument).value.(coreInstance)
 	}
-	if l.moduleBytesLeft -= len(module.binary); l.moduleBytesLeft < 0 {
-		l.fail("it instantiates its core modules so often that they exceed the file's size by more than %d MiB", maxRepeatedBytes>>20)
+	if module.instantiated {
+		l.spend(&l.repeatedBytes, int64(len(module.binary)), maxRepeatedBytes, "bytes of core modules that it instantiates again")
 	}
+	module.instantiated = true
 	return l.merger.Instantiate(module.binary, module.offset, func(module, name string) *wasm.Extern { return arguments[module][name] })
 }
 

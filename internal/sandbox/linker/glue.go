@@ -53,13 +53,16 @@ func forward(s wasm.Signature, params, results map[byte][]byte) (code []byte) {
 	return code
 }
 
+// clip shortens the name of generated code, which a few bytes can repeat many times.
+func clip(name string) string { return name[:min(len(name), 100)] }
+
 // takingIntegers returns a function as the host can call it, with floats as their bits.
 func (l *linker) takingIntegers(function *wasm.Extern, name string) *wasm.Extern {
 	s := l.merger.Signature(function)
 	if asIntegers(s) == s {
 		return function
 	}
-	return l.merger.Define(wasm.Glue{Name: name, Signature: asIntegers(s), Code: forward(s, fromBits, toBits), Uses: []*wasm.Extern{function}})
+	return l.merger.Define(wasm.Glue{Name: clip(name), Signature: asIntegers(s), Code: forward(s, fromBits, toBits), Uses: []*wasm.Extern{function}})
 }
 
 // callingHost returns the core function for a lowered import.
@@ -69,7 +72,7 @@ func (l *linker) callingHost(f *function, o options) *wasm.Extern {
 	if !needed.memory && asIntegers(s) == s {
 		return imported
 	}
-	glue := wasm.Glue{Name: f.host.name, Signature: s, Code: forward(s, toBits, fromBits), Uses: []*wasm.Extern{imported}}
+	glue := wasm.Glue{Name: clip(f.host.name), Signature: s, Code: forward(s, toBits, fromBits), Uses: []*wasm.Extern{imported}}
 	if needed.realloc {
 		allocate := l.hostImport(wit.Import{Role: wit.Allocate, Name: "[allocate]"}, wasm.Signature{Params: "i", Results: "I"})
 		glue.Locals, glue.Uses = "iI", append(glue.Uses, allocate, o.realloc)

@@ -8,8 +8,9 @@ const (
 	maxExports     = 10_000
 	maxDefinitions = 200_000 // in the file: see decoder.spend
 	maxSteps       = 400_000 // the same, counted each time that they are evaluated
-	// maxRepeatedBytes is how far the instantiated modules may exceed the size of the file.
-	maxRepeatedBytes = 4 << 20
+	// maxRepeatedBytes bounds the modules that are instantiated again. It is small because
+	// copied code raises what the merged module may cost to compile.
+	maxRepeatedBytes = 256 << 10
 
 	maxTypeDepth  = 100
 	maxTypeWeight = 100_000   // see wit.Layout

@@ -66,14 +66,12 @@ type linker struct {
 	offset int // in the file, of the definition being evaluated
 
 	// These count towards the limits.
-	depth, instances, steps, typeNodes int64
-	moduleBytesLeft                    int
+	depth, instances, steps, typeNodes, repeatedBytes int64
 }
 
 func link(binary []byte) (merged []byte, world *wit.World, err error) {
 	l := &linker{
 		imports: map[importKey]*wasm.Extern{}, exported: map[*wasm.Extern]int{}, versioned: map[string]string{},
-		moduleBytesLeft: len(binary) + maxRepeatedBytes,
 	}
 	err = wasm.Try(func() {
 		definitions, custom := decode(binary)

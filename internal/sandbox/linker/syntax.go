@@ -45,8 +45,9 @@ type reference struct {
 type (
 	// coreModule is also the value that it defines.
 	coreModule struct {
-		binary []byte
-		offset int
+		binary       []byte
+		offset       int
+		instantiated bool
 	}
 	// coreType is the type of a core function or module. Nothing needs its content,
 	// since a module's imports are checked against what it is really given.

@@ -27,7 +27,7 @@ func (m *Merger) Encode() []byte {
 	}
 
 	// All else comes before the types, since it adds to them.
-	var w writer
+	w := writer{data: make([]byte, 0, e.likelySize())}
 	w.section(sectionImport, len(m.imports), func(w *writer, i int) {
 		w.name(m.imports[i].Module)
 		w.name(m.imports[i].Name)
@@ -50,7 +50,7 @@ func (m *Merger) Encode() []byte {
 	w.raw(sectionDataCount)
 	w.sized(binary.AppendUvarint(nil, uint64(len(e.live[kindData]))))
 	var code writer
-	w.section(sectionCode, count, func(w *writer, i int) {
+	w.largeSection(sectionCode, count, func(w *writer, i int) {
 		if i < len(functions) {
 			code.data = code.data[:0]
 			e.encodeBody(&code, functions[i])
@@ -59,7 +59,7 @@ func (m *Merger) Encode() []byte {
 			w.sized(start)
 		}
 	})
-	w.section(sectionData, len(e.live[kindData]), e.encodeData)
+	w.largeSection(sectionData, len(e.live[kindData]), e.encodeData)
 	e.encodeNames(&w, start != nil)
 
 	merged := writer{data: []byte(header)}
@@ -69,6 +69,32 @@ func (m *Merger) Encode() []byte {
 		w.valueTypes(e.types[i].Results)
 	})
 	return append(merged.data, w.data...)
+}
+
+// likelySize spares a large module from being copied again and again as it grows.
+func (e *mergeEncoder) likelySize() int {
+	const perEntry = 64 // mostly its name
+	size := perEntry * len(e.externs)
+	for _, function := range e.live[kindFunc] {
+		size += len(function.body().code)
+	}
+	for _, segment := range e.live[kindData] {
+		size += len(segment.owner.segments[segment.local].bytes)
+	}
+	return size
+}
+
+// largeSection is like section, but writes in place, after a length padded to five bytes.
+func (w *writer) largeSection(id byte, count int, entry func(w *writer, i int)) {
+	w.raw(id, 0x80, 0x80, 0x80, 0x80, 0)
+	from := len(w.data)
+	w.length(count)
+	for i := range count {
+		entry(w, i)
+	}
+	for n := range 5 {
+		w.data[from-5+n] |= byte((len(w.data)-from)>>(7*n)) & 0x7f
+	}
 }
 
 // number gives each live definition its index, in the order of definition.
