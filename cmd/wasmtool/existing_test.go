@@ -20,8 +20,11 @@ func TestModuleScripts(t *testing.T) {
 	variables := append(environment(t), "PATH="+bin,
 		"MODULES="+filepath.Dir(testenv.ModulePath(t, "plugin")), "GOFMT="+testenv.GoBuild(t, os.TempDir(), "cmd/gofmt"))
 	testscript.Run(t, testscript.Params{
-		Dir:   "testdata/modules",
-		Cmds:  map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "resave": resave},
-		Setup: func(env *testscript.Env) error { env.Vars = append(env.Vars, variables...); return nil },
+		Dir:  "testdata/modules",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "resave": resave},
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, variables...)
+			return os.WriteFile(filepath.Join(env.WorkDir, "component.wasm"), smallComponent(), 0o600)
+		},
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention/component"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
 	"github.com/wasmtool/wasmtool/internal/text"
 )
@@ -17,6 +18,7 @@ var conventionNames = map[string]string{
 	convention.Native.Name:  "wasmtool (guest ABI version 1)",
 	convention.Command.Name: "wasi-command (standard input and output)",
 	extism.Kind.Name:        "extism (a plugin)",
+	component.Name:          "component (WASI 0.2)",
 }
 
 // page is a report in the making. Every line goes through visible, so a module's

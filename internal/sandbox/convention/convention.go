@@ -1,7 +1,7 @@
 // Package convention holds the ways of talking to a guest: how it is started,
 // asked what it offers, and called. This package has our own ABI and WASI
-// commands; its subpackage has Extism plugins. A convention adds no power: it
-// reaches the guest, and the host, only through [Guest].
+// commands; its subpackages have Extism plugins and components. A convention adds
+// no power: it reaches the guest, and the host, only through [Guest].
 package convention
 
 import (

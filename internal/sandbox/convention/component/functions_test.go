@@ -58,11 +58,13 @@ func TestOperationsGetTheShortestUniqueName(t *testing.T) {
 		{"a:b/notes@1.0.0", "put", "a:b/notes@1.0.0.put"},
 		{"a:c/notes", "put", "a:c/notes.put"},
 		{"inline", "put", "inline.put"},
+		{"inline", "init", "init"}, // the other two are a toolchain's
 	}
 	for n, export := range exports {
 		g.Export(export.iface, export.name, signature(u32), "", constant(n))
 	}
 	g.Export("exports", "init", signature(nil), "")
+	g.Export("", "init", signature(nil, "shim", str, "script", str), "")
 	c := load(t, g, registry.ToolSpec{})
 	for n, export := range exports {
 		c.returns(export.want, `{}`, fmt.Sprint(n))

@@ -1,12 +1,9 @@
 package component
 
 import (
-	"strings"
-
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/component/canon"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/component/wasip2"
-	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wit"
 	"github.com/wasmtool/wasmtool/internal/text"
 )
@@ -56,15 +53,6 @@ func fullName(iface, name string) string {
 		name = iface + "#" + name
 	}
 	return text.Clip(name, maxNameInMessage)
-}
-
-// reaches serves [convention.Kind]. The linker names an import by its interface and function.
-func (d dialectList) reaches(imported wasm.Import) ([]string, bool) {
-	if function, ok := d.lookUp(imported.Module, imported.Name); ok {
-		return function.Reaches, true
-	}
-	// Those of the other roles only work on the instance's own handles and memory.
-	return nil, strings.HasPrefix(imported.Name, "[resource-") || imported.Name == "[allocate]"
 }
 
 // Import implements [convention.Session].

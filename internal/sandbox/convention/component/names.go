@@ -18,7 +18,10 @@ func authorsExports(world *wit.World) (exports []*wit.Export) {
 }
 
 func isLeftover(export *wit.Export) bool {
-	return export.Name == "init" && export.Interface == "exports" // componentize-py
+	params := export.Type.Params.Fields
+	byPython := export.Interface == "exports"
+	byQuickJS := export.Interface == "" && len(params) > 1 && params[0].Name == "shim" && params[1].Name == "script"
+	return export.Name == "init" && (byPython || byQuickJS)
 }
 
 // shortName gives "count" for "demo:words/count@0.1.0".

@@ -102,6 +102,7 @@ def main(path: str, compiler: str) -> None:
     engine = wasmtime.Engine(config)
     linker = c.Linker(engine)
     linker.add_wasip2()
+    linker.add_wasi_http()  # which JavaScript's engine imports
     component = c.Component.from_file(engine, path)
     for line in sys.stdin:
         print(json.dumps(answer(engine, linker, component, json.loads(line))), flush=True)
