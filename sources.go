@@ -13,4 +13,5 @@ import "embed"
 //go:embed sdk/rust/Cargo.toml sdk/rust/rustfmt.toml sdk/rust/src
 //go:embed sdk/c/wasmtool.c sdk/c/wasmtool.h
 //go:embed sdk/assemblyscript/*.ts sdk/assemblyscript/asconfig.json sdk/assemblyscript/*.js
+//go:embed sdk/typescript/*.ts sdk/typescript/build.js sdk/typescript/package.json sdk/typescript/web
 var SDKSources embed.FS

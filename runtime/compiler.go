@@ -34,7 +34,6 @@ type compiler struct {
 // compiled is a module that is, or will be, compiled. It holds no tool's state.
 type compiled struct {
 	digest [sha256.Size]byte
-	size   int64
 	users  int           // the tools that hold it, and its compile; under compiler.mu
 	slow   chan struct{} // closed on finding that it is not in the cache
 	done   chan struct{} // closed once the fields below are set
@@ -55,7 +54,7 @@ func (c *compiler) acquire(binary []byte, digest [sha256.Size]byte) *compiled {
 	defer c.mu.Unlock()
 	m := c.modules[digest]
 	if m == nil {
-		m = &compiled{digest: digest, size: int64(len(binary)), users: 1, slow: make(chan struct{}), done: make(chan struct{})}
+		m = &compiled{digest: digest, users: 1, slow: make(chan struct{}), done: make(chan struct{})}
 		c.modules[digest] = m
 		go func() {
 			defer c.release(m)

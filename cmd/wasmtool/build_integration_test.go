@@ -46,3 +46,24 @@ func TestIntegrationNewAndBuildInC(t *testing.T) {
 	a.failsToBuild("tool.c", "typo", "unknown type name")
 	a.failsToBuild("tool.c", strings.Replace(source, `"minLength": 1`, `"minLength": 1,`, 1), "does not load", "the inputSchema of greet is not valid JSON")
 }
+
+func TestIntegrationNewAndBuildInTypeScript(t *testing.T) {
+	t.Setenv("npm_config_prefer_offline", "true")
+	a := newAuthor(t)
+	a.startTool("typescript", "npm", "test")
+	a.sees(a.run(0, "wasmtool", "sdk", "update", "hello"), "up to date")
+	if tested := a.run(0, "wasmtool", "test", "hello", "hello.wasm"); strings.Contains(tested, "warm-up") {
+		a.Errorf("zod sets itself up in each call:\n%s", tested)
+	}
+	a.failsToBuild("tool.ts", "let a: = 1", "tool.ts:1:")
+	a.failsToBuild("tool.ts", "type A = 1;\n\nthrow new Error('too soon');", "does not load", "Error: too soon", "tool.ts:3")
+}
+
+func TestIntegrationNewAndBuildInJavaScript(t *testing.T) {
+	t.Setenv("npm_config_prefer_offline", "true")
+	a := newAuthor(t)
+	a.startTool("javascript", "npm", "test")
+	a.save("hello/tool.js", string(a.read("hello/tool.js"))+`handle("get", {}, () => fetch("http://127.0.0.1/"));`)
+	a.run(0, "wasmtool", "build", "hello", "-o", "hello.wasm")
+	a.sees(a.run(0, "wasmtool", "inspect", "hello.wasm"), "by http.request")
+}

@@ -86,6 +86,12 @@ func (a author) startTool(language string, test ...string) {
 	a.in("hello").run(0, test[0], test[1:]...)
 	a.sees(a.run(0, "wasmtool", "test", "hello", "hello.wasm"), "2 passed")
 
+	if code, payload, _ := wasm.CutPayload(a.read("hello.wasm")); len(code) < len(a.read("hello.wasm")) { // a script
+		if !slices.Equal(payload.Functions, []string{"log.write"}) {
+			a.Errorf("the module lists %q, though it calls no host function", payload.Functions)
+		}
+		return
+	}
 	var imports []string
 	for _, imported := range must(wasm.Parse(a.read("hello.wasm"))).Imports {
 		if imported.Module != "wasi_snapshot_preview1" {

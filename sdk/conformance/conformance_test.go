@@ -27,7 +27,11 @@ const (
 
 func TestIntegrationConformance(t *testing.T) {
 	t.Setenv("CARGO_TARGET_DIR", testenv.CacheDir(t)+"-cargo")
+	t.Setenv("npm_config_prefer_offline", "true")
 	for _, language := range toolchain.Languages {
+		if language == string(toolchain.JavaScript) {
+			continue // it has TypeScript's SDK
+		}
 		t.Run(language, func(t *testing.T) {
 			s := load(t, toolchain.Language(language))
 			t.Run("manifest", s.testManifest)
@@ -47,6 +51,9 @@ func TestIntegrationConformance(t *testing.T) {
 			t.Run("host function", s.testHostFunction)
 			t.Run("tools", s.testTools)
 			t.Run("denials", s.testDenials)
+			if s.language == toolchain.TypeScript {
+				scriptProject{s.dir}.test(t)
+			}
 		})
 	}
 }
@@ -123,7 +130,11 @@ func (s *subject) testErrors(t *testing.T) {
 
 func (s *subject) testPanic(t *testing.T) {
 	text := "lost %s " + strings.Repeat("é😀", 150)
-	got := s.expectFailure(t, "bare.panic", withText(text), abi.Trap)
+	code := abi.Trap
+	if s.language == toolchain.TypeScript { // an uncaught exception is how a script reports a failure
+		code = abi.ToolError
+	}
+	got := s.expectFailure(t, "bare.panic", withText(text), code)
 	if !strings.Contains(got.Message, "panic: "+text) {
 		t.Errorf("the text is missing from %s", got.Message)
 	}

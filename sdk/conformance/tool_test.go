@@ -32,8 +32,7 @@ func must[T any](value T, err error) T {
 }
 
 // build compiles a new project with the conformance tool in the place of its own.
-func build(t *testing.T, language toolchain.Language) []byte {
-	dir := filepath.Join(t.TempDir(), "conformance")
+func build(t *testing.T, dir string, language toolchain.Language) []byte {
 	project := must(scaffold.Create(dir, language))
 	source := must(fs.ReadFile(os.DirFS("testdata"), string(language)+"/"+project.Source))
 	if err := os.WriteFile(filepath.Join(dir, project.Source), source, 0o600); err != nil {
@@ -52,12 +51,14 @@ func build(t *testing.T, language toolchain.Language) []byte {
 type subject struct {
 	*registry.Registry
 	language toolchain.Language
+	dir      string // of its project
 	module   []byte
 	answer   func(function string, request []byte) (string, error) // for all but the catalog
 }
 
 func load(t *testing.T, language toolchain.Language) *subject {
-	s := &subject{language: language, module: build(t, language)}
+	dir := filepath.Join(t.TempDir(), "conformance")
+	s := &subject{language: language, dir: dir, module: build(t, dir, language)}
 	functions := capability.Set{}
 	for _, name := range []string{"http.request", "kv.get", "kv.set", "kv.delete", "kv.list", "host.mirror"} {
 		functions[name] = func(_ context.Context, _ *capability.Call, request []byte) ([]byte, error) {

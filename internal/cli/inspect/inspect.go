@@ -88,6 +88,8 @@ func (r *Report) fill(ctx context.Context, base *registry.Registry, limits regis
 	r.SHA256, r.Size = hex.EncodeToString(digest[:]), int64(len(binary))
 	// If this fails, so does the load, which gives the reason.
 	if module, err := linker.Parse(binary); err == nil {
+		_, payload, _ := wasm.CutPayload(binary)
+		module.Imports = append(module.Imports, convention.PayloadImports(payload)...)
 		r.readInterface(&module.Interface)
 	}
 	name := toolName(r.File)

@@ -68,9 +68,10 @@ func readRecord(dir string, language toolchain.Language) (r record, err error) {
 	file := filepath.Join(dir, recordFile)
 	content, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
-		if content, err = unversioned.ReadFile("unversioned/" + string(language) + ".json"); err == nil {
-			err = json.Unmarshal(content, &r.Files)
+		if content, err = unversioned.ReadFile("unversioned/" + string(language) + ".json"); err != nil {
+			return r, nil //nolint:nilerr // that release had no such SDK, so no file is known to be ours
 		}
+		err = json.Unmarshal(content, &r.Files)
 		return r, err
 	}
 	if err != nil {

@@ -42,7 +42,7 @@ type Project struct {
 // layout is where a language's project keeps things.
 type layout struct {
 	source, test string
-	marker       string            // a file in SDKDir that only this language's SDK has
+	marker       string            // a file in SDKDir that only this SDK has
 	sdk          map[string]string // from a folder of the repository to one in SDKDir
 }
 
@@ -51,7 +51,9 @@ var layouts = map[toolchain.Language]layout{
 	toolchain.Rust: {"src/lib.rs", "cargo test", "src/lib.rs", map[string]string{"sdk/rust": "."}},
 	toolchain.C:    {"tool.c", "make test", "wasmtool.h", map[string]string{"sdk/c": "."}},
 	// json-as takes a file named assembly/index.ts for its own, and drops it as an entry.
-	toolchain.AssemblyScript: {"assembly/tool.ts", "npm test", "index.ts", map[string]string{"sdk/assemblyscript": "."}},
+	toolchain.AssemblyScript: {"assembly/tool.ts", "npm test", "asconfig.json", map[string]string{"sdk/assemblyscript": "."}},
+	toolchain.TypeScript:     {"tool.ts", "npm test", "build.js", map[string]string{"sdk/typescript": "."}},
+	toolchain.JavaScript:     {"tool.js", "npm test", "build.js", map[string]string{"sdk/typescript": "."}},
 }
 
 // files maps a path in the project, with forward slashes, to its content.

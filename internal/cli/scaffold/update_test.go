@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestAnUpdateGivesWhatNewWould(t *testing.T) {
 		dir := create(t, t.TempDir(), language)
 		save(t, dir, files{plan.source: []byte("mine"), SDKDir + "/added.txt": []byte("mine")})
 		want := read(t, dir)
-		if sdk := readSDK(t, dir); !sdk.IsCurrent() || sdk.language != language {
+		if sdk := readSDK(t, dir); !sdk.IsCurrent() || layouts[sdk.language].marker != plan.marker {
 			t.Errorf("%s: a new copy is %s, in %s", language, sdk.Version(), sdk.language)
 		}
 		age(t, dir, sdkRevision, files{plan.marker: []byte("old\n"), "dropped.txt": []byte("old\n")})
@@ -125,7 +126,8 @@ func TestACopyWithoutARecordIsTheUnversionedRelease(t *testing.T) {
 		if err := os.Remove(filepath.Join(dir, SDKDir, recordFile)); err != nil {
 			t.Fatal(err)
 		}
-		if sdk := readSDK(t, dir); sdk.Version() != "unversioned" || sdk.IsCurrent() || sdk.has.Files[plan.marker] == "" {
+		released := slices.Contains([]toolchain.Language{toolchain.Go, toolchain.Rust, toolchain.C, toolchain.AssemblyScript}, language)
+		if sdk := readSDK(t, dir); sdk.Version() != "unversioned" || sdk.IsCurrent() || (sdk.has.Files[plan.marker] != "") != released {
 			t.Errorf("%s: the version is %s, with %d files", language, sdk.Version(), len(sdk.has.Files))
 		}
 	}

@@ -22,10 +22,12 @@ const (
 	Rust           Language = "rust"
 	C              Language = "c"
 	AssemblyScript Language = "assemblyscript"
+	TypeScript     Language = "typescript"
+	JavaScript     Language = "javascript"
 )
 
 // Languages lists the names of all languages.
-var Languages = []string{string(Go), string(Rust), string(C), string(AssemblyScript)}
+var Languages = []string{string(Go), string(Rust), string(C), string(AssemblyScript), string(TypeScript), string(JavaScript)}
 
 // ParseLanguage reads a language's name, in any letter case.
 func ParseLanguage(name string) (Language, error) {
@@ -38,6 +40,9 @@ func ParseLanguage(name string) (Language, error) {
 // Detect tells a project's language from the files at its top.
 func Detect(dir string) (Language, error) {
 	var found []string
+	if language := scriptLanguage(dir); language != "" {
+		found = append(found, string(language))
+	}
 	for language, marks := range map[Language]bool{
 		Go:             exists(dir, "go.mod") || hasFileEnding(dir, ".go"),
 		Rust:           exists(dir, "Cargo.toml"),
@@ -55,7 +60,7 @@ func Detect(dir string) (Language, error) {
 	case hasFileEnding(dir, ".c") || hasFileEnding(filepath.Join(dir, "src"), ".c"): // the others may hold C too
 		return C, nil
 	}
-	return "", fmt.Errorf("%s holds no project: it has no Cargo.toml, asconfig.json, .go or .c file; wasmtool new writes one", dir)
+	return "", fmt.Errorf("%s holds no project: it has no Cargo.toml, asconfig.json, .go or .c file, and no package.json that depends on wasmtool-sdk; wasmtool new writes one", dir)
 }
 
 func hasFileEnding(dir, suffix string) bool {
