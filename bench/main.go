@@ -31,6 +31,7 @@ var groups = []struct {
 	{"load", "Loading a catalog", loadRows},
 	{"grants", "Grants", grantRows},
 	{"languages", "Languages and Extism plugins", languageRows},
+	{"remote", "Remote tools", remoteRows},
 	{"serve", "MCP", serveRows},
 }
 

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wasmtool/wasmtool/internal/config/modulestore"
 	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
 	"github.com/wasmtool/wasmtool/internal/text"
 )
@@ -26,16 +28,16 @@ func newCacheCommand(ui *console) *cobra.Command {
 			},
 		}
 	}
-	cmd := command("cache", "Show or clear the cache of compiled code", showCache)
-	cmd.Long = `Show or clear the cache of compiled code.
+	cmd := command("cache", "Show or clear the cache of compiled code and fetched modules", showCache)
+	cmd.Long = `Show or clear the cache of compiled code and fetched modules.
 
-It lies in $WASMTOOL_CACHE, or else in your cache folder. Clearing it loses
-nothing: a module is compiled again when it is next used.`
+It lies in $WASMTOOL_CACHE, or else in your cache folder. After it is cleared, a
+module is compiled again when it is next used, and a remote one is fetched again.`
 	cmd.Example = "  wasmtool cache\n  wasmtool cache size --json\n  wasmtool cache clear"
 	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.AddCommand(
 		command("size", "Show where the cache is and how much it holds", showCache),
-		command("clear", "Remove all compiled code, and report how much that was", clearCache),
+		command("clear", "Remove all compiled code and fetched modules, and report what that was", clearCache),
 	)
 	return cmd
 }
@@ -45,6 +47,9 @@ type cacheUsage struct {
 	Entries  int    `json:"entries"`
 	Bytes    int64  `json:"bytes"`
 	MaxBytes int64  `json:"maxBytes"`
+	// Fetched lists the remote modules, which the figures above do not count.
+	Fetched []modulestore.Note `json:"fetched,omitempty"`
+	store   modulestore.Store
 }
 
 func measureCache() (usage cacheUsage, err error) {
@@ -52,7 +57,11 @@ func measureCache() (usage cacheUsage, err error) {
 	if usage.Dir, err = cache.DefaultDir(); err != nil {
 		return usage, fmt.Errorf("there is no cache folder (%w); set WASMTOOL_CACHE to have one", err)
 	}
-	if usage.Entries, usage.Bytes, err = cache.Usage(usage.Dir); err != nil {
+	usage.store = modulestore.In(usage.Dir)
+	if usage.Entries, usage.Bytes, err = cache.Usage(usage.Dir); err == nil {
+		usage.Fetched, err = usage.store.List()
+	}
+	if err != nil {
 		return usage, fmt.Errorf("reading the cache %s: %w", usage.Dir, err)
 	}
 	return usage, nil
@@ -66,21 +75,32 @@ func (u cacheUsage) String() string {
 	return fmt.Sprintf("%s in %d %s", text.Size(u.Bytes), u.Entries, noun)
 }
 
+func (u cacheUsage) printFetched(ui *console, heading string) {
+	if len(u.Fetched) > 0 {
+		ui.printf("%s\n", heading)
+	}
+	for _, module := range u.Fetched {
+		ui.printf("  %10s  %s\n", text.Size(module.Bytes), text.Printable(module.Source))
+	}
+}
+
 func showCache(ui *console, usage cacheUsage, asJSON bool) error {
 	if asJSON {
 		return ui.printValue(usage)
 	}
 	ui.printf("%s: %s (at most %s)\n", text.Printable(usage.Dir), usage, text.Size(usage.MaxBytes))
+	usage.printFetched(ui, "It also holds these fetched modules:")
 	return ui.flush()
 }
 
 func clearCache(ui *console, usage cacheUsage, asJSON bool) error {
-	if err := cache.Clear(usage.Dir); err != nil {
+	if err := errors.Join(cache.Clear(usage.Dir), usage.store.Clear()); err != nil {
 		return fmt.Errorf("clearing the cache: %w", err)
 	}
 	if asJSON {
 		return ui.printValue(usage)
 	}
 	ui.printf("%s: removed %s\n", text.Printable(usage.Dir), usage)
+	usage.printFetched(ui, "These will be fetched again, at first use or by wasmtool pull:")
 	return ui.flush()
 }

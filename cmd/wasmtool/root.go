@@ -34,6 +34,7 @@ and starts every call from the same clean state.`,
 	root.SetHelpCommand(newHelpCommand())
 	addGroup(root, "Running tools:", newCallCommand(ui), newListCommand(ui), newServeCommand(ui))
 	addGroup(root, "Writing and vetting tools:", newNewCommand(ui), newBuildCommand(ui), newTestCommand(ui), newInspectCommand(ui), newSDKCommand(ui))
+	addGroup(root, "Sharing tools:", newPushCommand(ui), newAddCommand(ui), newUpdateCommand(ui), newPullCommand(ui))
 	root.AddCommand(newCacheCommand(ui), newVersionCommand(ui), newCompletionCommand())
 	return root
 }

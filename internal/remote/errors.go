@@ -66,6 +66,8 @@ func (s *session) explain(err error) *abi.Error {
 		return abi.Errorf(abi.Unavailable, "it timed out: the server was silent for %v; try again later", s.stall())
 	case isNetwork:
 		return abi.Errorf(abi.Unavailable, "the connection failed (%s); check the address and the network", quoted(err))
+	case mismatch.MatchString(err.Error()):
+		return invalid("the download has the wrong digest or size; the registry's copy is damaged, cut off or was tampered with")
 	}
 	return invalid("the server's answer is wrong: %s", quoted(err))
 }
@@ -81,7 +83,11 @@ func (s *session) explainStatus(status int) *abi.Error {
 	return invalid("the server answered %d %s; check the address", status, words)
 }
 
-var query = regexp.MustCompile(`\?[^\s"]+`)
+var (
+	// mismatch knows oras-go's own checks of an answer by their words, as they have no type.
+	mismatch = regexp.MustCompile(`digest mismatch|mismatch Content-Length`)
+	query    = regexp.MustCompile(`\?[^\s"]+`)
+)
 
 // quoted makes another program's error fit for a message.
 func quoted(err error) string {

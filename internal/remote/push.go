@@ -15,17 +15,23 @@ import (
 
 const wasmConfig = "application/vnd.wasm.config.v0+json"
 
+// ErrNoTag refuses a push to anything but a tag in a registry.
+var ErrNoTag = errors.New("a module is pushed to a tag, as in oci://registry.example.com/acme/weather:1.2")
+
 // Push uploads a module or a component in the CNCF's layout, and returns the digest
 // of its manifest. No time or name goes into that, so the same module always has the
 // same digest, and keeps its signature under a new tag.
 func (c *Client) Push(ctx context.Context, binary []byte, target origin.Source) (string, error) {
 	if !target.IsOCI() || target.Digest != "" {
-		return "", errors.New("a module is pushed to a tag, as in oci://registry.example.com/acme/weather:1.2")
+		return "", ErrNoTag
+	}
+	if len(binary) < 8 || !bytes.HasPrefix(binary, []byte(wasmMagic)) {
+		return "", invalid("the file is not WebAssembly; push the .wasm file that wasmtool build wrote")
 	}
 	layer := describe(wasmLayer, binary)
 	settings := map[string]any{"architecture": "wasm", "os": "wasip1", "layerDigests": []digest.Digest{layer.Digest}}
 	// After the magic number come a version and a layer, which is 1 in a component.
-	if len(binary) >= 8 && binary[6] == 1 {
+	if binary[6] == 1 {
 		settings["os"], settings["component"] = "wasip2", struct{}{}
 	}
 	config, err := json.Marshal(settings)

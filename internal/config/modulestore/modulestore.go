@@ -41,8 +41,11 @@ func Default() (Store, error) {
 	if err != nil {
 		return "", errors.New("there is no cache folder to keep fetched modules in; set $WASMTOOL_CACHE to one")
 	}
-	return Store(filepath.Join(dir, "fetched")), nil
+	return In(dir), nil
 }
+
+// In returns the store of the cache in dir.
+func In(dir string) Store { return Store(filepath.Join(dir, "fetched")) }
 
 // Path returns the file of the module that is filed under key, a digest in hexadecimal.
 func (s Store) Path(key string) string { return filepath.Join(string(s), key+".wasm") }
