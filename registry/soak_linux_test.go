@@ -57,6 +57,10 @@ func soakCall(ctx context.Context, reg *registry.Registry, random *rand.Rand) er
 		tool = "thrifty"
 	case kind < 570:
 		tool = "hasty"
+	case kind < 670:
+		tool, want = "component", `{"result":3}` // after the handles of /data and /
+	case kind < 700:
+		tool, operation, code = "component", "mark-and-trap", abi.Trap
 	}
 	output, _, err := reg.CallJSON(ctx, "tool."+tool+"."+operation, fmt.Appendf(nil, `{"n":%d}`, n))
 	got := abi.CodeOf(err)
@@ -97,6 +101,8 @@ func TestSoak(t *testing.T) {
 			"other":   {Module: probe, Limits: registry.Limits{Memory: 1 << 20}},
 			"thrifty": {Module: probe, Limits: registry.Limits{Fuel: 100_000}},
 			"hasty":   {Module: probe, Limits: registry.Limits{Timeout: 2 * time.Millisecond}},
+
+			"component": {Module: soakComponent(), Grants: registry.Grants{Files: []registry.Mount{{Path: t.TempDir(), As: "/data"}}}},
 		},
 	})
 	if err != nil {

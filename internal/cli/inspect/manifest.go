@@ -15,7 +15,7 @@ import (
 // Only words of these forms go from a manifest into a config. A host must be a name
 // under a top-level domain: an address or a bare name could be on the user's own network.
 var (
-	publicHost = regexp.MustCompile(`^(\*\.)?([a-z0-9-]+\.)*[a-z0-9-]+\.[a-z]{2,63}$`)
+	publicHost = regexp.MustCompile(`^(\*\.)?([a-z0-9-]+\.)+[a-z]{2,63}$`)
 	plainWord  = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 	prefixWord = regexp.MustCompile(`^[A-Za-z0-9_=-]{0,64} ?$`)
 )
