@@ -32,6 +32,7 @@ var groups = []struct {
 	{"grants", "Grants", grantRows},
 	{"languages", "Languages and Extism plugins", languageRows},
 	{"remote", "Remote tools", remoteRows},
+	{"components", "Components", componentRows},
 	{"serve", "MCP", serveRows},
 }
 
