@@ -53,9 +53,9 @@ func TestIronClawsHostHasOnlyTheToolsGrants(t *testing.T) {
 	}
 	top := filetree.Make(t, "work/a.md=alpha", "other/b.md=beta")
 	granted := open(t, registry.ToolSpec{
-		Module: hostForwarder(), Config: map[string]string{"token": "set", "alias.say": "native.echo"},
+		Module: hostForwarder(), Config: map[string]string{"token": "set", "alias.say": "echo.execute"},
 		Grants: registry.Grants{
-			Functions: []capability.Set{grant.Functions()}, Tools: []string{"native.echo"},
+			Functions: []capability.Set{grant.Functions()}, Tools: []string{"echo.execute"},
 			Files: []registry.Mount{{Path: top + "/work", As: "/workspace"}, {Path: top + "/other", As: "/other"}},
 		},
 	})
@@ -72,8 +72,8 @@ func TestIronClawsHostHasOnlyTheToolsGrants(t *testing.T) {
 		{"workspace-read", `{"path":"a.md"}`, `"alpha"`, `{"result":null}`},
 		{"workspace-read", `{"path":"../other/b.md"}`, `{"result":null}`, `{"result":null}`},
 		{"secret-exists", `{"name":"token"}`, "true", "false"},
-		{"tool-invoke", `{"alias":"native.echo","params-json":"{\"a\":1}"}`, `{\"echo\":{\"a\":1}}`, "not granted"},
-		{"tool-invoke", `{"alias":"say","params-json":"{}"}`, `{\"echo\":{}}`, "not granted"},
+		{"tool-invoke", `{"alias":"echo.execute","params-json":"{\"a\":1}"}`, `"{\"a\":1}"`, "not granted"},
+		{"tool-invoke", `{"alias":"say","params-json":"{}"}`, `{"result":"{}"}`, "not granted"},
 	} {
 		expect(t, granted, test.operation, test.with, test.granted)
 		expect(t, bare, test.operation, test.with, test.bare)

@@ -54,7 +54,8 @@ func install(t *testing.T, manifest string, component []byte, more ...string) st
 func open(t *testing.T, spec registry.ToolSpec) *registry.Registry {
 	t.Helper()
 	reg, err := registry.New(registry.Options{
-		Tools: map[string]registry.ToolSpec{"notes": spec}, Limits: registry.Limits{Timeout: time.Minute}, Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t),
+		Tools:  map[string]registry.ToolSpec{"notes": spec, "echo": {Module: componentgen.IronClawEcho("{}")}},
+		Limits: registry.Limits{Timeout: time.Minute}, Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t),
 	})
 	if err != nil {
 		t.Fatal(err)
