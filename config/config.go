@@ -35,6 +35,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 
 	"github.com/wasmtool/wasmtool/catalog"
@@ -70,6 +71,12 @@ type Options struct {
 	// Without one, only those that were fetched before run.
 	Fetcher Fetcher
 
+	// Interpreter is the JavaScript interpreter for tools of type code, as package
+	// codemode describes it. Without it, the local copy that the config or
+	// $WASMTOOL_QUICKJS names is used. Failing that, it is fetched from npm's registry
+	// and kept in the cache, with a line to [log/slog.Default].
+	Interpreter []byte
+
 	// OnReload hears what [Host.Watch] does: nil after a new registry has taken
 	// over, and the reason, once, for each change that is refused. Calls to it
 	// never overlap. If it is nil, both are logged to [log/slog.Default].
@@ -95,8 +102,11 @@ func Open(ctx context.Context, path string, opts Options) (*Host, error) {
 	}
 	opts.Engines = maps.Clone(opts.Engines)
 	host, err := reload.Open(ctx, reload.Source{
-		Flags:  internal.Flags{Config: path},
-		Wiring: internal.Wiring{Engine: opts.engine, Catalog: opts.openCatalog, Fetcher: opts.Fetcher},
+		Flags: internal.Flags{Config: path},
+		Wiring: internal.Wiring{
+			Engine: opts.engine, Catalog: opts.openCatalog, Fetcher: opts.Fetcher,
+			Interpreter: opts.Interpreter, AnnounceDownload: func(message string) { slog.Info(message) },
+		},
 		Adjust: opts.adjust,
 	})
 	if err != nil {

@@ -119,6 +119,8 @@ func (c *Call) withTool(use func(t *tool, operation string) error) error {
 	switch t := c.registry.tools[name]; {
 	case !c.admitted:
 		err = errClosed()
+	case t == nil && c.outer != nil:
+		err = c.outer.unknownTool(name)
 	case t == nil || c.outer == nil && !c.registry.offers(name):
 		err = c.registry.unknownTool(name)
 	default:

@@ -59,6 +59,7 @@ func (r *Registry) Tools() []string { return slices.Clone(r.names) }
 
 // Describe loads one tool's module, with all its schemas, and describes it. If
 // the module loads but a schema is unusable, only Module is set beside the error.
+// It also describes a tool that [Options.Offer] leaves out.
 func (r *Registry) Describe(ctx context.Context, tool string) (ToolInfo, error) {
 	t, err := r.acquire(tool)
 	if err != nil {

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/rule"
+	"github.com/wasmtool/wasmtool/internal/text"
 )
 
 const (
@@ -80,8 +82,8 @@ func (o *outerCall) permit(uses string) *Error {
 	case err != nil:
 		return withCode(err, abi.InvalidUses)
 	case !o.tool.grant.allows(name, operation):
-		return abi.Errorf(abi.Denied, "the tool %q may not call %s%s; to allow it, add it to grants.tools in the config, or to --allow tools",
-			o.tool.name, quote(name+"."+operation), alternatives(name+"."+operation, o.tool.spec.Grants.Tools))
+		return abi.Errorf(abi.Denied, "the tool %q may not call %s; name that in grants.tools of the config, or with --allow tools=NAME. Its grant is: %s",
+			o.tool.name, quote(name+"."+operation), text.Clip(strings.Join(o.tool.spec.Grants.Tools, ", "), maxMessage/4))
 	case o.depth >= maxCallDepth:
 		return abi.Errorf(abi.TooLarge, "calls of tools are nested %d deep, which is the limit on their depth; does %s lead back to its caller?", maxCallDepth, quote(uses))
 	case o.calls.Add(1) > maxInnerCalls:
@@ -94,6 +96,11 @@ func errTooManyCalls() *Error {
 	return abi.Errorf(abi.TooLarge, "one call may lead to at most %d calls of other tools; split the work between several", maxInnerCalls)
 }
 
+// unknownTool suggests only what the tool may call, which need not be what is offered.
+func (o *outerCall) unknownTool(name string) error {
+	return abi.Errorf(abi.UnknownTool, "there is no tool %s%s", quote(name), alternatives(name, o.tool.grant.toolsAmong(o.registry.allNames)))
+}
+
 // operations lists what the tool may call. A tool that does not load is left out.
 func (o *outerCall) operations(ctx context.Context) []Operation {
 	r, grant := o.registry, o.tool.grant
@@ -102,6 +109,9 @@ func (o *outerCall) operations(ctx context.Context) []Operation {
 	})
 	granted := make([]Operation, 0, len(all))
 	for _, op := range all {
+		if op.Tool == rule.CatalogTool && op.OutputSchema == nil {
+			op.OutputSchema = []byte(catalogOutputs[op.Name])
+		}
 		if grant.allows(op.Tool, op.Name) {
 			granted = append(granted, op)
 		}

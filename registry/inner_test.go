@@ -193,7 +193,8 @@ func TestReachIncludesThatOfTheToolsThatCanBeCalled(t *testing.T) {
 }
 
 func TestAToolThatIsNotOfferedIsOnlyCalledByOthers(t *testing.T) {
-	reg := open(t, registry.Options{Tools: tools{"t": caller("tools.call", "ok"), "ok": answersOK}, Offer: []string{"t"}})
+	reg := open(t, registry.Options{Tools: tools{"t": caller("tools.call", "o*"), "ok": answersOK}, Offer: []string{"t"}})
+	_ = wantFailure(t, callError(t, reg, "tool.t.run", through("otherwise")), abi.UnknownTool, `choose from "ok"`)
 	wantOutput(t, reg, "tool.t.run", through("ok"), `{"ok":true}`)
 	_ = wantFailure(t, callError(t, reg, "tool.ok.run", `{}`), abi.UnknownTool, `choose from "t"`)
 	if operations, err := reg.Operations(t.Context()); err != nil || len(operations) != 1 {

@@ -126,7 +126,11 @@ func (r *Registry) preload(ctx context.Context, t *tool, onEvent func(Event)) {
 	r.walkGrants(t, func(_, called *tool) {
 		if !seen[called] {
 			seen[called] = true
-			loading.Go(func() { _, _ = called.load(ctx, func(e Event) { events <- e }) })
+			loading.Go(func() {
+				if _, err := called.load(ctx, func(e Event) { events <- e }); err != nil && ctx.Err() == nil {
+					events <- Event{Kind: EventWarning, Message: fmt.Sprintf("the tool %q may call %q, which does not load: %v", t.name, called.name, err)}
+				}
+			})
 		}
 	})
 	go func() { loading.Wait(); close(events) }()

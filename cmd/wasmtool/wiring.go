@@ -13,8 +13,9 @@ import (
 // newWiring returns this build's engines, catalogs and fetcher.
 func newWiring(ui *console) config.Wiring {
 	return config.Wiring{
-		Engine:  selectEngine,
-		Fetcher: &fetcher{ui},
+		Engine:           selectEngine,
+		Fetcher:          &fetcher{ui},
+		AnnounceDownload: func(message string) { ui.say("wasmtool: " + message) },
 		Catalog: func(ctx context.Context, source string) (catalog.Reader, error) {
 			if config.IsDatabaseURL(source) {
 				return openDatabase(ctx, ui, source)

@@ -27,6 +27,10 @@ type Wiring struct {
 	Catalog func(ctx context.Context, source string) (catalog.Reader, error)
 	// Fetcher downloads remote modules. Without one, only those that are stored run.
 	Fetcher Fetcher
+	// Interpreter is code mode's, if the program has it.
+	Interpreter []byte
+	// AnnounceDownload hears that the interpreter is being fetched. Without it, that is not done.
+	AnnounceDownload func(message string)
 }
 
 // Setup is the options for a registry, with the files that they came from and
@@ -62,7 +66,10 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 		return nil, err
 	}
 	if flags.Offline {
-		wiring.Fetcher = nil
+		wiring.Fetcher, wiring.AnnounceDownload = nil, nil
+	}
+	if err := c.resolveCode(ctx, wiring); err != nil {
+		return nil, err
 	}
 	if err := c.ResolveRemote(s.ConfigFile, wiring.Fetcher); err != nil {
 		return nil, err
@@ -73,7 +80,7 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 		s.files = append(s.files, hostFile{what: "the lock", path: lockfile.Path(s.ConfigFile)})
 	}
 	s.protected = protected{slices.Concat(replaceable, s.files, remoteFiles(s.ConfigFile), processFiles(secrets), c.storeFiles()), secrets}
-	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget}
+	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget, Offer: c.Offer}
 	for name, tool := range c.Tools {
 		s.Options.Tools[name] = tool.ToolSpec
 	}

@@ -33,6 +33,8 @@ type Config struct {
 	Limits  registry.Limits
 	Budget  registry.Budget
 	Tools   map[string]Tool
+	Offer   []string
+	QuickJS string // a local copy of code mode's interpreter
 }
 
 // Load reads a config file.
@@ -72,8 +74,19 @@ func (c *Config) read(root yamlnode.Node) error {
 		"engine":  yamlnode.Into(&c.Engine, oneOf(Engines...)),
 		"limits":  limitsTable(&c.Limits).Read,
 		"budget":  budgetTable(&c.Budget).Read,
+		"offer":   yamlnode.Into(&c.Offer, offerList),
+		"quickjs": yamlnode.Into(&c.QuickJS, hostPath),
 		"tools":   func(v yamlnode.Node) error { return v.Entries(c.readTool) },
 	}.ReadWithAdvice(root, misplacedKeys(nil))
+}
+
+// offerList refuses an empty list, which to a registry means all tools.
+func offerList(v yamlnode.Node) ([]string, error) {
+	names, err := yamlnode.ListOf("[code]", word)(v)
+	if err == nil && len(names) == 0 {
+		err = v.Errorf("the list is empty; name a tool, or remove offer to offer them all")
+	}
+	return names, err
 }
 
 // misplacedKeys returns advice for the keys of limits, and of these grants, that

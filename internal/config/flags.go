@@ -23,6 +23,7 @@ type Flags struct {
 	Timeout, Memory, Fuel   string
 	Modules                 []string // NAME=FILE
 	Allow                   []string // [NAME:]GRANT
+	Code, CodeOnly          bool
 	Offline                 bool
 }
 
@@ -42,6 +43,9 @@ func (f *Flags) apply(c *Config) error {
 	}
 	// A module replaces its namesake whole, and so inherits no grant.
 	maps.Copy(c.Tools, tools)
+	if err := f.applyCode(c); err != nil {
+		return err
+	}
 	if err := checkSource(f.Catalog); err != nil {
 		return fmt.Errorf("--catalog: %w", err)
 	}

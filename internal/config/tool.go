@@ -34,7 +34,7 @@ func (c *Config) readTool(name, v yamlnode.Node) error {
 	var spec Tool
 	grants := grantsTable(&spec)
 	err := yamlnode.Fields{
-		"type":        yamlnode.Into(&spec.Type, oneOf(registry.TypeWasm, registry.TypeNative, registry.TypeMock)),
+		"type":        yamlnode.Into(&spec.Type, oneOf(registry.TypeWasm, registry.TypeNative, registry.TypeMock, typeCode)),
 		"module":      spec.readModule,
 		"signer":      spec.readSigner,
 		"sha256":      yamlnode.Into(&spec.SHA256, yamlnode.Scalar(parseDigest)),
@@ -59,6 +59,9 @@ func (c *Config) readTool(name, v yamlnode.Node) error {
 			}
 			return name.Errorf("%w, or remove its %s", rule.ToolName(name.Value), yamlnode.Quote(key.Value))
 		})
+	}
+	if spec.Type == typeCode {
+		return checkCodeKeys(v)
 	}
 	if spec.Type == registry.TypeNative || spec.Type == registry.TypeMock {
 		return v.Entries(func(key, _ yamlnode.Node) error {

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+
+	"github.com/wasmtool/wasmtool/internal/rule"
 )
 
 // maxLoggedTools keeps the line for a large config readable.
@@ -22,7 +24,7 @@ func (h *Host) Log(log *slog.Logger, refusal error) {
 
 // changesSince says how g differs from old, as the attributes of a log record.
 func (g *generation) changesSince(old *generation) (attributes []any) {
-	now, before := g.registry.Tools(), old.registry.Tools() // both sorted
+	now, before := g.toolNames(), old.toolNames()
 	var added, removed, changed []string
 	for _, name := range now {
 		if _, existed := slices.BinarySearch(before, name); !existed {
@@ -50,6 +52,18 @@ func (g *generation) changesSince(old *generation) (attributes []any) {
 	return attributes
 }
 
+// toolNames lists the registry's tools in order, with those that it does not offer.
+func (g *generation) toolNames() []string {
+	names := g.registry.Tools()
+	for name, spec := range g.setup.Options.Tools {
+		if !spec.Hidden && !rule.IsBuiltIn(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (g *generation) toolChanges(old *generation, name string) (how []string) {
 	if !bytes.Equal(g.modules[name].content, old.modules[name].content) {
 		how = append(how, "module")
@@ -72,6 +86,9 @@ func (g *generation) sharedChanges(old *generation) (what []string) {
 	now, before := &g.setup.Options, &old.setup.Options
 	if !g.sameCatalog(old) {
 		what = append(what, "catalog")
+	}
+	if !slices.Equal(now.Offer, before.Offer) {
+		what = append(what, "offer")
 	}
 	if now.Limits != before.Limits {
 		what = append(what, "limits")

@@ -152,7 +152,7 @@ func (g *generation) sameAs(old *generation) bool {
 // those that work in old and no longer do.
 func (g *generation) brokenSince(ctx context.Context, old *generation) map[string]error {
 	kept := slices.Sorted(slices.Values(g.kept))
-	names := slices.DeleteFunc(g.registry.Tools(), func(name string) bool {
+	names := slices.DeleteFunc(g.toolNames(), func(name string) bool {
 		_, isKept := slices.BinarySearch(kept, name)
 		return isKept
 	})
@@ -162,7 +162,7 @@ func (g *generation) brokenSince(ctx context.Context, old *generation) map[strin
 		loading.Go(func() { _, failures[i] = g.registry.Describe(ctx, name) })
 	}
 	loading.Wait()
-	broken, before := map[string]error{}, old.registry.Tools()
+	broken, before := map[string]error{}, old.toolNames()
 	for i, name := range names {
 		if _, existed := slices.BinarySearch(before, name); existed && failures[i] != nil {
 			if _, err := old.registry.Describe(ctx, name); err == nil {

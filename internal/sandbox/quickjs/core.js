@@ -303,9 +303,14 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
     try {
       return settle(() => tool.call(parseJSON(request.slice('{"operation":'.length, split)), request.slice(split + ',"with":'.length, -1)));
     } catch (thrown) {
-      const { code, message } = tool.failure?.(thrown) ?? (thrown instanceof HostError ? thrown : { code: "tool_error", message: explain(thrown) });
-      return writeJSON({ error: { code, message: message.toWellFormed() } });
+      return respondWithFailure(thrown);
     }
+  }
+
+  /** @param {unknown} thrown */
+  function respondWithFailure(thrown) {
+    const { code, message } = tool.failure?.(thrown) ?? (thrown instanceof HostError ? thrown : { code: "tool_error", message: explain(thrown) });
+    return writeJSON({ error: { code, message: message.toWellFormed() } });
   }
 
   // By the number that glue.wat gives each event.
@@ -317,6 +322,7 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
     respond,
     (promise) => void rejected.add(promise),
     (promise) => void rejected.delete(promise),
+    respondWithFailure,
   ];
   return (/** @type {number} */ event, /** @type {unknown} */ argument) => events[event](argument);
 }

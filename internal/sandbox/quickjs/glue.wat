@@ -114,7 +114,10 @@
     (call $free (local.get $arguments)))
 
   (func $answer (param $event i64) (param $request i64) (local $response i64) (local $text i32)
-    (local.set $response (call $need_value (call $signal (local.get $event) (local.get $request))))
+    (local.set $response (call $signal (local.get $event) (local.get $request)))
+    ;; No JavaScript can catch an InternalError, such as "string too long", so it is handed back.
+    (if (call $is_exception (local.get $response))
+      (then (local.set $response (call $need_value (call $signal (i64.const 5) (call $JS_GetException (global.get $context)))))))
     (call $respond (local.tee $text (call $text (local.get $response))) (call $size))
     (call $release (local.get $text))
     (call $JS_FreeValue (global.get $context) (local.get $response))

@@ -37,12 +37,13 @@ var mayImport = map[string][]string{
 	"internal/cli": {".", "internal/cli/", "internal/config/", "registry", "runtime", "internal/sandbox/", "capability", "catalog", leaves, "abi"},
 
 	"config":          {"internal/config/", "registry", "catalog", "capability/", leaves, "abi"},
-	"internal/config": {"internal/config/", "registry", "internal/sandbox/cache", "catalog", "capability/", leaves, "abi"},
+	"internal/config": {"internal/config/", "codemode", "registry", "internal/sandbox/quickjs", "internal/sandbox/cache", "catalog", "capability/", leaves, "abi"},
 
 	"adapter":              {"registry", leaves, "abi"},
 	"adapter/eino":         {"adapter/functions"},
 	"adapter/eino/example": {"adapter/", "catalog", "registry"},
 
+	"codemode": {"internal/sandbox/quickjs"},
 	"registry": {"runtime", "internal/sandbox/cache", "catalog", "capability", "guests", leaves, "abi"},
 
 	"runtime":          {"internal/sandbox/", "capability", leaves, "abi"},
@@ -71,10 +72,11 @@ var mayImport = map[string][]string{
 	".":    {},
 
 	// These stand beside the product: nothing above may import them.
-	"internal/testing":  {"internal/testing/", "internal/sandbox/", "runtime/", "catalog"},
-	"bench":             {"bench/", "internal/testing/", "adapter/", "config", "registry", "runtime/", "catalog/", "capability/", "sdk/", "abi"},
-	"examples":          {"sdk/", "abi"},
-	"examples/internal": {"internal/testing/", "config", "registry"},
+	"internal/testing":   {"internal/testing/", "internal/sandbox/", "runtime/", "catalog"},
+	"bench":              {"bench/", "internal/testing/", "adapter/", "codemode", "config", "registry", "runtime/", "catalog/", "capability/", "sdk/", "abi"},
+	"examples":           {"sdk/", "abi"},
+	"examples/codeagent": {"adapter/functions", "config", "registry", "catalog"},
+	"examples/internal":  {"internal/testing/", "config", "registry"},
 }
 
 // ruleFor returns the row of mayImport that a folder falls under, or "".

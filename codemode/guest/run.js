@@ -1,0 +1,135 @@
+/* global wasmtoolCore */
+/* exported runScript, scriptFailure */
+
+// The operation run: the script's globals, its result, and messages from which a model can mend it.
+
+const maxLogLength = 64 << 10;
+const maxShownLogs = 10;
+const maxShownLine = 200;
+
+// The state of the one script that an instance runs before it is reset.
+let source = "";
+/** @type {string[]} */
+const logs = [];
+let logRoom = maxLogLength;
+
+wasmtoolCore.log = (_, line) => {
+  if (logRoom < 0) return;
+  logs.push(line.length > logRoom ? line.slice(0, logRoom).toWellFormed() : line);
+  logRoom -= line.length + 1;
+  if (logRoom < 0) logs.push("(the log is full, and the rest was dropped)");
+};
+
+/**
+ * Returns what tools.a.b stands for: a function that calls tool.a.b, whose members lead on
+ * to longer names. It holds no list of names, since the host knows them and words the errors.
+ * @param {string} uses
+ * @returns {unknown}
+ */
+function operationAt(uses) {
+  /** @param {unknown} input */
+  const call = (input) => {
+    if (uses.split(".").length < 3) throw new TypeError(`tools${uses.slice("tool".length)} is not an operation; write tools.TOOL.OPERATION({...}), with the names that search gives`);
+    return wasmtoolCore.callTool(uses, input);
+  };
+  return new Proxy(call, {
+    // await and JSON.stringify look for these two on any value.
+    get: (_, key) => (typeof key === "symbol" || key === "then" || key === "toJSON" ? undefined : operationAt(`${uses}.${key}`)),
+    ownKeys() {
+      throw new TypeError("a script cannot list the tools; call search for their names");
+    },
+  });
+}
+
+Object.assign(globalThis, { tools: operationAt("tool") });
+
+/** What a script returned cannot be sent. */
+class ResultError extends Error {}
+
+/**
+ * A replacer that refuses what JSON.stringify would silently turn into {} or null.
+ * @param {string} key
+ * @param {unknown} value
+ */
+function refuseLoss(key, value) {
+  const fault =
+    value instanceof Promise ? "a Promise; await it, or use await Promise.all(...)"
+    : value instanceof Map ? "a Map; convert it with Object.fromEntries(...)"
+    : value instanceof Set ? "a Set; convert it with [...set]"
+    : typeof value === "number" && !Number.isFinite(value) ? `${value}; check the arithmetic, or use null`
+    : "";
+  if (fault) throw new ResultError(`${key ? JSON.stringify(key) : "it"} is ${fault}`);
+  return typeof value === "bigint" ? 0 : value;
+}
+
+/**
+ * @param {unknown} result
+ * @returns {string}
+ */
+function encodeResult(result) {
+  if (typeof result === "function") throw new ResultError("it is a function; call it, and return what that gives");
+  if (typeof result === "symbol") throw new ResultError("it is a symbol");
+  try {
+    const text = wasmtoolCore.stringify(result) ?? "null";
+    // A replacer is slow, so it runs only if something may have been lost.
+    if (text.includes("{}") || text.includes("null")) JSON.stringify(result, refuseLoss);
+    return text;
+  } catch (error) {
+    throw error instanceof Error && !(error instanceof ResultError) ? new ResultError(error.message) : error;
+  }
+}
+
+/**
+ * @param {string} script
+ * @returns {Promise<string>} the response
+ */
+function runScript(script) {
+  source = script;
+  // The wrapper adds no line before the script's first.
+  return wasmtoolCore.evaluate(`(async () => {${script}\n})()`, "script").then(respondWith);
+}
+
+/** @param {unknown} result */
+function respondWith(result) {
+  const text = encodeResult(result);
+  if (result === undefined && logs.length === 0) logs.push("(the script returned nothing; end it with a return statement)");
+  return `{"output":{"result":${text},"logs":${logs.length > 0 ? JSON.stringify(logs) : "[]"}}}`;
+}
+
+/** @param {string} text */
+const clipLine = (text) => (text.length > maxShownLine ? `${text.slice(0, maxShownLine)}…` : text);
+
+// A place is shown with its line's text, which a model finds more easily than a number.
+wasmtoolCore.locate = ({ file, line, column }) => {
+  if (file !== "script") return undefined;
+  const lines = source.split("\n");
+  if (line > lines.length) return `line ${lines.length}, the end of the script: check that every bracket is closed`;
+  const text = lines[line - 1];
+  const start = text.length > maxShownLine ? Math.max(column - maxShownLine / 2, 0) : 0;
+  return `line ${line}: ${start > 0 ? "…" : ""}${clipLine(text.slice(start).trim())}`;
+};
+
+/**
+ * Returns advice for the mistakes of a model that is used to other places to run code.
+ * @param {unknown} thrown
+ */
+function adviceOn(thrown) {
+  const sandbox = "There are no modules, network or files here; call tools.TOOL.OPERATION({...}).";
+  if (/^\s*```/.test(source)) return "Send the script without the Markdown fence.";
+  if (thrown instanceof SyntaxError && !/\n.*\bJSON\b|parse \(native\)/.test(String(thrown.stack))) {
+    return /^\s*(import|export)\s/m.test(source) ? sandbox : "The script must be plain JavaScript without types: the body of an async function.";
+  }
+  return thrown instanceof ReferenceError && /\b(require|fetch|process|module|window|document|Deno|Bun)\b/.test(thrown.message) ? sandbox : "";
+}
+
+/**
+ * Words what a call threw. A host's error is left to be passed on as it is.
+ * @param {unknown} thrown
+ */
+function scriptFailure(thrown) {
+  if (thrown instanceof wasmtoolCore.HostError) return undefined;
+  const fault = thrown instanceof ResultError ? `the script's result is not JSON: ${thrown.message}` : wasmtoolCore.explain(thrown);
+  const lines = [fault.replace(/\n +at <eval> .*/, ""), adviceOn(thrown)]; // that frame is the wrapper's
+  if (logs.length > 0) lines.push("Its last logs:", ...logs.slice(-maxShownLogs).map(clipLine));
+  return { code: "script_error", message: lines.filter(Boolean).join("\n") };
+}

@@ -1,0 +1,6 @@
+version: 1
+tools:
+  code:
+    type: code
+    grants:
+      tools: [catalog]
