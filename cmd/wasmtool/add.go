@@ -62,7 +62,12 @@ func (c *addCommand) run(cmd *cobra.Command, name, from string) error {
 	if err != nil {
 		return err
 	}
-	c.ui.printf("%s\n", candidate.Report.Text())
+	report := *candidate.Report
+	report.Config = "" // the entry takes its place
+	c.ui.printf("%s\n", report.Text())
+	if old, locked := project.Lock[name]; locked && old.Digest != candidate.Entry.Digest {
+		c.ui.printf("This replaces another module named %s in the lock, for every config in that folder.\n", name)
+	}
 	if err := c.ui.flush(); err != nil {
 		return err
 	}

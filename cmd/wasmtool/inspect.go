@@ -9,6 +9,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/internal/cli/inspect"
 	"github.com/wasmtool/wasmtool/internal/config"
+	"github.com/wasmtool/wasmtool/internal/origin"
 	"github.com/wasmtool/wasmtool/internal/suggest"
 	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/registry"
@@ -27,10 +28,11 @@ type inspectCommand struct {
 func newInspectCommand(ui *console) *cobra.Command {
 	c := &inspectCommand{ui: ui}
 	cmd := &cobra.Command{
-		Use:   "inspect FILE",
+		Use:   "inspect FILE|SOURCE",
 		Short: "Show what a module offers and all that it could reach",
 		Long: `Show what a module offers and all that it could reach, with a config for it.
 
+It takes a file, an oci:// reference or an https:// URL.
 The module is started in the sandbox with nothing granted, and none of its
 operations is called. If it does not load, the exit status is 1.`,
 		Example: `  wasmtool inspect weather.wasm
@@ -65,7 +67,14 @@ func (c *inspectCommand) run(ctx context.Context, path string) (err error) {
 	c.ui.showStatus("loading " + path)
 	report, err := interruptible(ctx, func() (*inspect.Report, error) {
 		defer func() { _ = base.Close() }()
-		return inspect.File(ctx, base, path, limits), nil
+		if !origin.IsRemote(path) {
+			return inspect.File(ctx, base, path, limits), nil
+		}
+		module, err := (&fetcher{c.ui}).client().Fetch(ctx, path, limits.Module)
+		if err != nil {
+			return nil, err
+		}
+		return inspect.Fetched(ctx, base, path, "mytool", registry.ToolSpec{Module: module, Limits: limits}, registry.Limits{}), nil
 	})
 	c.ui.hideStatus()
 	if err != nil {

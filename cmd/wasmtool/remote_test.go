@@ -10,17 +10,20 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/wasmtool/wasmtool/internal/testing/componentgen"
 	"github.com/wasmtool/wasmtool/internal/testing/ocitest"
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
 // writeRemoteModules gives a script the modules that it pushes: two editions of one
-// tool, one that imports the key-value store, and one whose description never repeats.
+// tool, one that imports the key-value store, one whose description never repeats,
+// and a component.
 func writeRemoteModules(t *testing.T, dir string) {
 	edition := testenv.Module(t, "edition")
 	for name, module := range map[string][]byte{
 		"first": edition, "second": bytes.ReplaceAll(edition, []byte("ed-0"), []byte("ed-2")),
 		"keeper": testenv.Module(t, "keeper"), "fickle": testenv.Module(t, "fickle"),
+		"component": componentgen.IronClawEcho("{}"),
 	} {
 		must(0, os.WriteFile(filepath.Join(dir, name+".wasm"), module, 0o600))
 	}

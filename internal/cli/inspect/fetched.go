@@ -5,32 +5,19 @@ import (
 	"strings"
 
 	"github.com/wasmtool/wasmtool/abi"
-	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// Fetched is [File] for a module that came from source. It is the tool of that name
-// in opts, which holds its bytes and its settings. It also returns all that the module
-// said of itself, and fails if the module does not load.
-func Fetched(ctx context.Context, base *registry.Registry, source, name string, opts registry.Options) (*Report, *abi.Manifest, error) {
-	reg, err := base.Derive(opts)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = reg.Close() }()
-	tool, err := reg.Describe(ctx, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	module, err := wasm.Parse(opts.Tools[name].Module)
-	if err != nil {
-		return nil, nil, err
-	}
-	r := &Report{File: source, SHA256: tool.Module.SHA256, Size: tool.Module.Size, Warnings: tool.Warnings}
-	r.readInterface(&module.Interface)
-	r.readInfo(tool.Module)
-	return r, &tool.Module.Manifest, nil
+// Fetched is [File] for a module that came from source. It runs as the tool of that
+// name, with the settings in spec and the limits that a config's tools share.
+func Fetched(ctx context.Context, base *registry.Registry, source, name string, spec registry.ToolSpec, shared registry.Limits) *Report {
+	r := &Report{File: source}
+	r.record(r.load(ctx, base, name, spec, shared))
+	return r
 }
+
+// Manifest returns all that a module which loaded said of itself.
+func (r *Report) Manifest() *abi.Manifest { return r.said }
 
 // Grantable lists the kinds of reach that need a grant.
 func (r *Report) Grantable() []string {
@@ -43,10 +30,10 @@ func (r *Report) Grantable() []string {
 	return kinds
 }
 
-// Settings returns the lines of a config that give the module something, as they would
+// Settings returns the lines of Config that give the module something, as they would
 // stand in its entry, with none of them commented out.
 func (r *Report) Settings() (lines []string) {
-	for line := range strings.Lines(r.snippet("tool", 0)) {
+	for line := range strings.Lines(r.Config) {
 		line, inEntry := strings.CutPrefix(strings.TrimRight(line, "\n"), "    ")
 		setting := strings.TrimLeft(line, " ")
 		if key, _, _ := strings.Cut(line, ":"); inEntry && key != "module" && key != "sha256" && key != "limits" {

@@ -44,6 +44,7 @@ type Report struct {
 	Error    *abi.Error `json:"error,omitempty"`
 
 	manifest *ironclaw.Manifest // nil unless it is an IronClaw tool's
+	said     *abi.Manifest      // nil unless it loads
 }
 
 // Memory is a module's linear memory, in bytes.
@@ -65,14 +66,18 @@ type Reset struct {
 // the compile cache of base.
 func File(ctx context.Context, base *registry.Registry, path string, limits registry.Limits) *Report {
 	r := &Report{File: path}
-	if err := r.fill(ctx, base, limits.WithDefaults()); err != nil {
+	r.record(r.fill(ctx, base, limits.WithDefaults()))
+	return r
+}
+
+func (r *Report) record(err error) {
+	if err != nil {
 		failure, ok := errors.AsType[*abi.Error](err)
 		if !ok {
 			failure = abi.Errorf(abi.Internal, "%w", err)
 		}
 		r.Error = &abi.Error{Code: failure.Code, Message: failure.Message}
 	}
-	return r
 }
 
 func (r *Report) fill(ctx context.Context, base *registry.Registry, limits registry.Limits) error {
@@ -84,6 +89,12 @@ func (r *Report) fill(ctx context.Context, base *registry.Registry, limits regis
 		}
 		return err
 	}
+	return r.load(ctx, base, toolName(r.File), registry.ToolSpec{Module: binary, Limits: limits}, registry.Limits{})
+}
+
+// load starts a module as the tool of that name, under its own limits and the shared ones.
+func (r *Report) load(ctx context.Context, base *registry.Registry, name string, spec registry.ToolSpec, shared registry.Limits) error {
+	binary := spec.Module
 	digest := sha256.Sum256(binary)
 	r.SHA256, r.Size = hex.EncodeToString(digest[:]), int64(len(binary))
 	// If this fails, so does the load, which gives the reason.
@@ -92,8 +103,7 @@ func (r *Report) fill(ctx context.Context, base *registry.Registry, limits regis
 		module.Imports = append(module.Imports, convention.PayloadImports(payload)...)
 		r.readInterface(&module.Interface)
 	}
-	name := toolName(r.File)
-	reg, err := base.Derive(registry.Options{Tools: map[string]registry.ToolSpec{name: {Module: binary, Limits: limits}}})
+	reg, err := base.Derive(registry.Options{Limits: shared, Tools: map[string]registry.ToolSpec{name: spec}})
 	if err != nil {
 		return err
 	}
@@ -105,7 +115,7 @@ func (r *Report) fill(ctx context.Context, base *registry.Registry, limits regis
 	if err != nil {
 		return err
 	}
-	r.Warnings, r.Config = tool.Warnings, r.snippet(name, limits.Memory)
+	r.Warnings, r.Config = tool.Warnings, r.snippet(name, spec.Limits.WithDefaults().Memory)
 	return nil
 }
 
@@ -126,6 +136,7 @@ func (r *Report) readInterface(module *wasm.Interface) {
 // readInfo fills in what starting the module showed.
 func (r *Report) readInfo(info *runtime.Info) {
 	manifest := &info.Manifest
+	r.said = manifest
 	if r.Convention == convention.Native.Name || r.manifest != nil { // the others have no name of their own
 		r.Name, r.Version, r.Description = manifest.Name, manifest.Version, manifest.Description
 	}

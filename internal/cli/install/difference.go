@@ -46,7 +46,7 @@ func (p *Project) Difference(c *Candidate) string {
 		show("the signature", old.Signer.String(), now.Signer.String())
 	}
 	show("the convention", old.Convention, now.Convention)
-	for _, change := range manifest.Compare(&said, c.said) {
+	for _, change := range manifest.Compare(&said, c.Report.Manifest()) {
 		show(change.What, change.Before, change.After)
 	}
 	show("what it can reach, if you grant it", without(old.Reach, now.Reach), without(now.Reach, old.Reach))

@@ -56,7 +56,6 @@ type Candidate struct {
 	Name   string
 	Entry  lockfile.Entry
 	Report *inspect.Report
-	said   *abi.Manifest
 	tool   config.Tool
 	binary []byte
 }
@@ -97,19 +96,17 @@ func (p *Project) vet(ctx context.Context, v Vetter, name string, tool config.To
 		return nil, abi.Errorf(abi.InvalidModule, "%s has the wrong digest: its sha256 is %s, not the config's %s; if the change is expected, correct or remove sha256", tool.Source, got, tool.SHA256)
 	}
 	// A plugin may describe itself by its config, so it gets that, as it will when it runs.
-	report, said, err := inspect.Fetched(ctx, v.Base, tool.Source.String(), name, registry.Options{
-		Limits: p.Config.Limits,
-		Tools:  map[string]registry.ToolSpec{name: {Module: module.Binary, Limits: tool.Limits, Config: tool.Config}},
-	})
-	if err != nil {
-		return nil, err
+	spec := registry.ToolSpec{Module: module.Binary, Limits: tool.Limits, Config: tool.Config}
+	report := inspect.Fetched(ctx, v.Base, tool.Source.String(), name, spec, p.Config.Limits)
+	if report.Error != nil {
+		return nil, abi.Errorf(report.Error.Code, "%s: %s", tool.Source, report.Error.Message)
 	}
 	entry := lockfile.Entry{
 		Source: tool.Source.Text(), Digest: module.Digest, SHA256: report.SHA256, Signer: module.Signature,
 		Convention: report.Convention, Imports: append([]string{}, report.Imports...), Reach: report.Grantable(),
 	}
-	entry.Manifest, err = jsonscan.AppendValue(nil, said)
-	return &Candidate{Name: name, Entry: entry, Report: report, said: said, tool: tool, binary: module.Binary}, err
+	entry.Manifest, err = jsonscan.AppendValue(nil, report.Manifest())
+	return &Candidate{Name: name, Entry: entry, Report: report, tool: tool, binary: module.Binary}, err
 }
 
 // withEntry returns the config's content with a candidate's entry added.

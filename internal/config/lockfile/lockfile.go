@@ -8,6 +8,7 @@ package lockfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -83,7 +84,7 @@ func parse(r io.Reader) (Lock, error) {
 		return nil, fmt.Errorf("it is not JSON (%w); %s", err, wayOut)
 	}
 	if found := string(jsonscan.Field(content, "version")); found != fmt.Sprint(version) {
-		return nil, fmt.Errorf("this wasmtool reads version %d, not %q; use a newer wasmtool, or %s", version, text.Clip(found, 20), wayOut)
+		return nil, fmt.Errorf("this wasmtool reads version %d, not %s; use a newer wasmtool, or %s", version, text.Printable(text.Clip(cmp.Or(found, "a file with none"), 20)), wayOut)
 	}
 	tools := jsonscan.Field(content, "tools")
 	if !jsonscan.IsObject(tools) {
