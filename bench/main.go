@@ -33,6 +33,7 @@ var groups = []struct {
 	{"languages", "Languages and Extism plugins", languageRows},
 	{"remote", "Remote tools", remoteRows},
 	{"components", "Components", componentRows},
+	{"scripts", "Code mode", scriptRows},
 	{"serve", "MCP", serveRows},
 }
 

@@ -73,7 +73,7 @@ var mayImport = map[string][]string{
 
 	// These stand beside the product: nothing above may import them.
 	"internal/testing":   {"internal/testing/", "internal/sandbox/", "runtime/", "catalog"},
-	"bench":              {"bench/", "internal/testing/", "adapter/", "codemode", "config", "registry", "runtime/", "catalog/", "capability/", "sdk/", "abi"},
+	"bench":              {"bench/", "internal/testing/", "adapter/", "codemode", "config", "internal/config/interpreter", "registry", "runtime/", "catalog/", "capability/", "sdk/", "abi"},
 	"examples":           {"sdk/", "abi"},
 	"examples/codeagent": {"adapter/functions", "config", "registry", "catalog"},
 	"examples/internal":  {"internal/testing/", "config", "registry"},
