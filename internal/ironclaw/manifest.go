@@ -76,7 +76,7 @@ func Parse(content []byte) (*Manifest, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("is not an IronClaw manifest: %.200s", err)
+		return nil, fmt.Errorf("is not an IronClaw manifest: %w", err)
 	case m.Runtime.Kind != "" && m.Runtime.Kind != "wasm":
 		return nil, fmt.Errorf(`describes an IronClaw extension of the kind %.40q; only "wasm" can run here`, m.Runtime.Kind)
 	case m.Runtime.Module == "" || len(m.Tools) == 0:

@@ -110,6 +110,9 @@ func secretExists(h *wasip2.Host, args []wit.Value) (wit.Value, error) {
 // invokeTool takes "tool.operation", or an alias that the config turns into that.
 func invokeTool(h *wasip2.Host, args []wit.Value) (wit.Value, error) {
 	alias, with := args[0].(string), []byte(args[1].(string))
+	if err := h.CheckMessage("the tool's call of another tool", len(alias)+len(with)); err != nil {
+		return nil, err
+	}
 	if !isObject(h, with) {
 		return wit.Case{Index: 1, Payload: "the parameters must be a JSON object"}, nil
 	}

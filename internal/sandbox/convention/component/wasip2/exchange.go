@@ -102,8 +102,8 @@ func (e *exchange) write(h *Host, data []byte) error {
 	if e.finished || e.ended {
 		return io.EOF
 	}
-	if size := int64(len(e.body) + len(data)); size > h.Settings.MaxMessage {
-		return abi.Errorf(abi.TooLarge, "the body of the tool's HTTP request is over the message limit; send less, or raise limits.message in the config")
+	if err := h.CheckMessage("the body of the tool's HTTP request", len(e.body)+len(data)); err != nil {
+		return err
 	}
 	if err := e.hold(h, int64(len(data))); err != nil {
 		return err
@@ -138,6 +138,9 @@ func (e *exchange) checkLength() {
 func (e *exchange) send(h *Host) error {
 	if e.checkLength(); e.ended {
 		return nil
+	}
+	if err := h.CheckMessage("the head of the tool's HTTP request", int(sizeOf(e.headers...))); err != nil {
+		return err
 	}
 	scheme := "https"
 	if e.scheme.Payload != nil {

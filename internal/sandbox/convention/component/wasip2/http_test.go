@@ -162,6 +162,8 @@ func TestHeadersAndBodiesCountAsMemory(t *testing.T) {
 	}
 	c.ends(abi.OutOfMemory, "HTTP headers", "fields-clone", fields)
 
+	c.ends(abi.TooLarge, "the head of", "outgoing-handler-handle", c.request("get", "/api", "a", strings.Repeat("b", 150_000)))
+	c.ends(abi.TooLarge, "HTTP request is over", "outgoing-handler-handle", c.request("get", strings.Repeat("/", 150_000)))
 	_, _, stream := c.post("")
 	c.ok("output-stream-write-zeroes", stream, 60_000)
 	c.ends(abi.TooLarge, "limits.message", "output-stream-write-zeroes", stream, 60_000)

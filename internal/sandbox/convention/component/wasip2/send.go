@@ -9,6 +9,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
+	"github.com/wasmtool/wasmtool/internal/text"
 )
 
 // HTTPFunction is the host function behind every request.
@@ -32,10 +33,23 @@ type Response struct {
 	Body    []byte
 }
 
+// CheckMessage refuses what cannot fit in a request to a host function. It comes before
+// encoding that, which takes up to six times the size.
+func (h *Host) CheckMessage(what string, size int) error {
+	if limit := h.Settings.MaxMessage; int64(size) > limit {
+		return abi.Errorf(abi.TooLarge, "%s is over the message limit of %s; send less, or raise limits.message in the config", what, text.Size(limit))
+	}
+	return nil
+}
+
 // Send makes a request through the tool's HTTP grant, which adds its secrets. A failure
 // is for the guest to see, and an error ends its call.
 func (h *Host) Send(request Request) (response Response, failure *abi.Error, err error) {
-	if err := h.Guest.Buffer(2 * int64(len(request.Body))); err != nil {
+	size := len(request.Method) + len(request.URL) + len(request.Headers) + len(request.Body)
+	if err := h.CheckMessage("the tool's HTTP request", size); err != nil {
+		return Response{}, nil, err
+	}
+	if err := h.Guest.Buffer(2 * int64(size)); err != nil {
 		return Response{}, nil, err
 	}
 	reply, failure, err := h.Guest.CallHost(HTTPFunction, request.encode())
@@ -53,11 +67,11 @@ func (h *Host) Send(request Request) (response Response, failure *abi.Error, err
 		case "headers":
 			response.Headers = bytes.Clone(value) // so that the reply can be freed
 		case "body":
-			text, _ := jsonscan.String(value)
-			response.Body = []byte(text)
+			body, _ := jsonscan.String(value)
+			response.Body = []byte(body)
 		case "bodyBase64":
-			text, _ := jsonscan.String(value)
-			response.Body, _ = base64.StdEncoding.DecodeString(text)
+			body, _ := jsonscan.String(value)
+			response.Body, _ = base64.StdEncoding.DecodeString(body)
 		}
 	}
 	return response, nil, nil
