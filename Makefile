@@ -61,6 +61,7 @@ vet:
 lint:
 	$(call in_each_module,golangci-lint run ./...)
 	sdk/lint
+	scripts/lint-js
 	ruff check --no-cache adapter
 	shellcheck .ci/run scripts/* sdk/lint
 

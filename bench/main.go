@@ -31,6 +31,7 @@ var groups = []struct {
 	{"load", "Loading a catalog", loadRows},
 	{"grants", "Grants", grantRows},
 	{"languages", "Languages and Extism plugins", languageRows},
+	{"typescript", "Tools in TypeScript", typescriptRows},
 	{"remote", "Remote tools", remoteRows},
 	{"components", "Components", componentRows},
 	{"scripts", "Code mode", scriptRows},

@@ -39,7 +39,7 @@ async function print(kind, messages) {
  * @param {SourceMap} map
  */
 function findSpans(code, map) {
-  const files = ["", ...map.payload.sources.filter((source) => source !== "<stdin>" && !path.resolve(source).startsWith(sdk + path.sep))];
+  const files = ["", .../** @type {string[]} */ (map.payload.sources).filter((source) => source !== "<stdin>" && !path.resolve(source).startsWith(sdk + path.sep))];
   const positions = new Map(files.map((file, position) => [file, position]));
   /** @type {Span[]} */
   const spans = [];

@@ -37,8 +37,11 @@ export function describe(about: { name: string; version?: string; description?: 
   info = about;
 }
 
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- a handler need not return
+type Result = object | void;
+
 /** Adds an operation. Its handler returns an object, or throws. */
-export function handle<Input = Record<string, unknown>, Output extends object | void = object | void>(
+export function handle<Input = Record<string, unknown>, Output extends Result = Result>(
   name: string,
   options: Options<Input, Output>,
   handler: (input: Input) => NoInfer<Output> | Promise<NoInfer<Output>>,

@@ -1,3 +1,5 @@
+/* exported start */
+
 /**
  * What the script gets as wasmtoolCore.
  * @typedef {object} Core

@@ -1,0 +1,2 @@
+// Package npmversions has no Go code. The example is tool.ts, which its test builds and runs.
+package npmversions

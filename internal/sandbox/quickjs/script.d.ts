@@ -1,0 +1,2 @@
+/** The one parameter of a script. core.js documents its type. */
+declare const wasmtoolCore: Core;
