@@ -1,4 +1,4 @@
-/* global wasmtoolCore, runScript, scriptFailure, searchOperations */
+/* global wasmtoolCore, runScript, respondWith, scriptFailure, searchOperations */
 
 // What a model is told. With --code-only it is all that the model sees, so it stays under 2 KB.
 const manifest = {
@@ -42,11 +42,16 @@ const manifest = {
   ],
 };
 
+let searching = false;
+
 wasmtoolCore.serve({
   describe: () => manifest,
   call(operation, input) {
-    const { script, query, limit } = JSON.parse(input);
-    return operation === "run" ? runScript(script) : JSON.stringify({ output: { declarations: searchOperations(query ?? "", limit ?? 5).toWellFormed() } });
+    searching = operation === "search";
+    if (!searching) return runScript(JSON.parse(input).script);
+    const { query, limit } = JSON.parse(input);
+    return searchOperations(query ?? "", limit ?? 5).toWellFormed();
   },
+  respond: (result) => (searching ? JSON.stringify({ output: { declarations: result } }) : respondWith(result)),
   failure: scriptFailure,
 });

@@ -1,5 +1,5 @@
 /* global wasmtoolCore */
-/* exported runScript, scriptFailure */
+/* exported runScript, respondWith, scriptFailure */
 
 // The operation run: the script's globals, its result, and messages from which a model can mend it.
 
@@ -81,19 +81,18 @@ function encodeResult(result) {
 
 /**
  * @param {string} script
- * @returns {Promise<string>} the response
  */
 function runScript(script) {
   source = script;
   // The wrapper adds no line before the script's first.
-  return wasmtoolCore.evaluate(`(async () => {${script}\n})()`, "script").then(respondWith);
+  return wasmtoolCore.evaluate("(async () => {" + script + "\n})()", "script");
 }
 
 /** @param {unknown} result */
 function respondWith(result) {
-  const text = encodeResult(result);
+  const text = typeof result === "string" || Number.isFinite(result) ? JSON.stringify(result) : encodeResult(result);
   if (result === undefined && logs.length === 0) logs.push("(the script returned nothing; end it with a return statement)");
-  return `{"output":{"result":${text},"logs":${logs.length > 0 ? JSON.stringify(logs) : "[]"}}}`;
+  return '{"output":{"result":' + text + (logs.length > 0 ? `,"logs":${JSON.stringify(logs)}}}` : ',"logs":[]}}');
 }
 
 /** @param {string} text */

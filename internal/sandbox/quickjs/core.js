@@ -23,6 +23,7 @@
  * @typedef {object} Tool
  * @property {() => object} describe Returns the manifest.
  * @property {(operation: string, input: string) => string | Promise<string>} call Takes `with`, and returns the response, as JSON.
+ * @property {(result: unknown) => string} [respond] Makes the response of whatever call gave, which is cheaper than a further promise.
  * @property {(thrown: unknown) => {code: string, message: string} | undefined} [failure] Gives the error for what a call threw.
  *   By default a HostError is passed on, and anything else is explained as a tool_error.
  * @property {() => unknown} [warm] Runs once, after the script.
@@ -44,9 +45,10 @@
  * @param {Core["environment"]} environment
  * @param {(text: string) => number} hasLongNumber
  * @param {(text: string) => void} writeError
+ * @param {<T>(value: T | Promise<T>) => T | Promise<T>} unwrap
  * @param {() => never} crash
  */
-function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode, decode, environment, hasLongNumber, writeError, crash) {
+function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode, decode, environment, hasLongNumber, writeError, unwrap, crash) {
   "use strict";
   const { parse: parseJSON, stringify: writeJSON, rawJSON } = /** @type {JSON & {rawJSON(text: string): unknown}} */ (JSON);
 
@@ -164,7 +166,7 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
     /** @param {unknown} error */
     const fail = (error) => void (outcome = { error });
     try {
-      const result = work();
+      const result = unwrap(work()); // which spares a job, if it awaited nothing
       if (result instanceof Promise) result.then((value) => void (outcome = { value }), fail);
       else outcome = { value: result };
       for (runJobs(); !(outcome && "error" in outcome); runJobs()) {
@@ -303,7 +305,8 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
     // No quote in the operation's name is bare, so this is the first match.
     const split = request.indexOf('","with":') + 1;
     try {
-      return settle(() => tool.call(parseJSON(request.slice('{"operation":'.length, split)), request.slice(split + ',"with":'.length, -1)));
+      const result = settle(() => tool.call(parseJSON(request.slice('{"operation":'.length, split)), request.slice(split + ',"with":'.length, -1)));
+      return tool.respond ? tool.respond(result) : result;
     } catch (thrown) {
       return respondWithFailure(thrown);
     }

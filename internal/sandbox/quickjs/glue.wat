@@ -23,6 +23,7 @@
   (import "quickjs" "qjs_get_context_ptr" (func $qjs_get_context_ptr (result i32)))
   (import "quickjs" "qjs_get_runtime_ptr" (func $qjs_get_runtime_ptr (result i32)))
   (import "quickjs" "JS_Call" (func $JS_Call (param i32 i64 i64 i32 i32) (result i64)))
+  (import "quickjs" "JS_DupValue" (func $JS_DupValue (param i32 i64) (result i64)))
   (import "quickjs" "JS_Eval" (func $JS_Eval (param i32 i32 i32 i32 i32) (result i64)))
   (import "quickjs" "JS_ExecutePendingJob" (func $JS_ExecutePendingJob (param i32 i32) (result i32)))
   (import "quickjs" "JS_FreeCString" (func $JS_FreeCString (param i32 i32)))
@@ -32,6 +33,8 @@
   (import "quickjs" "JS_NewCFunction2" (func $JS_NewCFunction2 (param i32 i32 i32 i32 i32 i32) (result i64)))
   (import "quickjs" "JS_NewStringLen" (func $JS_NewStringLen (param i32 i32 i32) (result i64)))
   (import "quickjs" "JS_NewUint8ArrayCopy" (func $JS_NewUint8ArrayCopy (param i32 i32 i32) (result i64)))
+  (import "quickjs" "JS_PromiseResult" (func $JS_PromiseResult (param i32 i64) (result i64)))
+  (import "quickjs" "JS_PromiseState" (func $JS_PromiseState (param i32 i64) (result i32)))
   (import "quickjs" "JS_RunGC" (func $JS_RunGC (param i32)))
   (import "quickjs" "JS_SetGCThreshold" (func $JS_SetGCThreshold (param i32 i32)))
   (import "quickjs" "JS_SetHostPromiseRejectionTracker" (func $JS_SetHostPromiseRejectionTracker (param i32 i32 i32)))
@@ -42,11 +45,11 @@
 
   ;; The interpreter fills the table up to 532. The natives follow, in the order of the
   ;; parameters of core.js.
-  (table 545 funcref)
+  (table 546 funcref)
   (elem (i32.const 533) $track_rejection
-    $call_host $run_jobs $evaluate $sleep $fill_random $encode $decode $environment $has_long_number $write_error $crash)
+    $call_host $run_jobs $evaluate $sleep $fill_random $encode $decode $environment $has_long_number $write_error $unwrap $crash)
   (global $tracker i32 (i32.const 533))
-  (global $natives i32 (i32.const 11))
+  (global $natives i32 (i32.const 12))
 
   (global $undefined i64 (i64.const 0x300000000))
   (global $exception i64 (i64.const 0x600000000))
@@ -247,5 +250,11 @@
     (drop (call $fd_write (i32.const 2) (i32.add (global.get $scratch) (i32.const 8)) (i32.const 1) (global.get $scratch)))
     (call $release (local.get $text))
     (global.get $undefined))
+
+  ;; Returns the value of a promise that is fulfilled, which is state 1, and anything else as it is.
+  (func $unwrap (param $context i32) (param i64 i32) (param $arguments i32) (result i64) (local $value i64)
+    (if (result i64) (i32.eq (call $JS_PromiseState (local.get $context) (local.tee $value (i64.load (local.get $arguments)))) (i32.const 1))
+      (then (call $JS_PromiseResult (local.get $context) (local.get $value)))
+      (else (call $JS_DupValue (local.get $context) (local.get $value)))))
 
   (func $crash (param i32 i64 i32 i32) (result i64) (unreachable)))
