@@ -5,9 +5,8 @@ import "encoding/binary"
 // mergeEncoder writes the live definitions of a [Merger] as one module.
 type mergeEncoder struct {
 	*Merger
-	live      [kindType][]*Extern // without the imports
-	types     []Signature
-	typeIndex map[Signature]uint32
+	live [kindType][]*Extern // without the imports
+	typeTable
 }
 
 // Encode returns the merged module. Export n is named [Symbol](n), and its memory,
@@ -15,7 +14,7 @@ type mergeEncoder struct {
 func (m *Merger) Encode() []byte {
 	m.findLive()
 	m.checkDeadCode()
-	e := &mergeEncoder{Merger: m, typeIndex: map[Signature]uint32{}}
+	e := &mergeEncoder{Merger: m, typeTable: newTypeTable(nil)}
 	e.number()
 	if n := len(e.live[kindMemory]); n > 1 {
 		refuse("it uses %d memories, and only one is supported; it is probably composed of several components, so load each as a tool of its own", n)
@@ -63,11 +62,7 @@ func (m *Merger) Encode() []byte {
 	e.encodeNames(&w, start != nil)
 
 	merged := writer{data: []byte(header)}
-	merged.section(sectionType, len(e.types), func(w *writer, i int) {
-		w.raw(typeFunc)
-		w.valueTypes(e.types[i].Params)
-		w.valueTypes(e.types[i].Results)
-	})
+	e.encodeTypes(&merged)
 	return append(merged.data, w.data...)
 }
 
@@ -111,15 +106,6 @@ func (e *mergeEncoder) number() {
 			e.live[x.kind] = append(e.live[x.kind], x)
 		}
 	}
-}
-
-func (e *mergeEncoder) typeOf(signature Signature) uint32 {
-	index, ok := e.typeIndex[signature]
-	if !ok {
-		index = uint32(len(e.types))
-		e.types, e.typeIndex[signature] = append(e.types, signature), index
-	}
-	return index
 }
 
 // typeIn renumbers an instance's type. It remembers, since a long signature is slow to look up.

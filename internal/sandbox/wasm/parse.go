@@ -66,6 +66,8 @@ func wrongFormat(binary []byte) string {
 		return "it is a WebAssembly component, not a core module"
 	case startWeight("\x00asm"):
 		return "its header is cut off or of an unknown WebAssembly version"
+	case startWeight("(component"):
+		return "it is a component in WebAssembly text; assemble it first, with `wasm-tools parse` for example"
 	case startWeight("(module") || startWeight(";;"):
 		return "it is WebAssembly text; assemble it first, with wat2wasm for example"
 	case startWeight("version https://git-lfs"):

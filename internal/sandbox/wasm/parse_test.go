@@ -54,6 +54,7 @@ var notModules = []refusal{
 	{"component", []byte("\x00asm\x0d\x00\x01\x00"), "component"},
 	{"other version", []byte("\x00asm\x02\x00\x00\x00"), "unknown WebAssembly version"},
 	{"half a header", []byte("\x00asm\x01"), "header is cut off"},
+	{"component text", []byte("(component)"), "assemble it first, with `wasm-tools parse`"},
 	{"text", []byte("\xef\xbb\xbf\r\n(module)"), "WebAssembly text; assemble it"},
 	{"LFS pointer", []byte("version https://git-lfs.github.com/spec/v1"), "git lfs pull"},
 	{"gzip", []byte("\x1f\x8b\x08"), "unpack the module"},

@@ -10,10 +10,9 @@ import (
 // imports, and so shift the module's own functions.
 type rewriter struct {
 	*Module
-	allTypes  []Signature
-	typeIndex map[Signature]uint32
-	added     []addedFunction
-	exports   []uint32
+	typeTable
+	added   []addedFunction
+	exports []uint32
 
 	meter        uint32            // the global
 	refuel, grow uint32            // the added functions that call the hooks
@@ -36,7 +35,7 @@ type addedFunction struct {
 // can have its globals saved and restored.
 func (m *Module) Rewrite() *Program {
 	r := &rewriter{
-		Module: m, allTypes: slices.Clone(m.types), typeIndex: map[Signature]uint32{},
+		Module: m, typeTable: newTypeTable(slices.Clone(m.types)),
 		meter: uint32(len(m.globals)), referenceGlobal: map[uint32]uint32{}, initFrom: map[uint32]uint32{},
 	}
 	p := &Program{Interface: m.Interface, Start: -1, Functions: uint32(len(m.functions)), Names: m.names}
@@ -70,15 +69,6 @@ func (r *rewriter) newIndex(function uint32) uint32 {
 }
 
 func (r *rewriter) hook(n int) uint32 { return uint32(len(r.Imports) + n) }
-
-func (r *rewriter) typeOf(signature Signature) uint32 {
-	index, ok := r.typeIndex[signature]
-	if !ok {
-		index = uint32(len(r.allTypes))
-		r.allTypes, r.typeIndex[signature] = append(r.allTypes, signature), index
-	}
-	return index
-}
 
 func (r *rewriter) add(signature Signature, code writer, localTypes ...byte) (function uint32) {
 	var body writer
@@ -139,11 +129,7 @@ func (r *rewriter) encode(imports []Signature) []byte {
 	})
 
 	w := writer{data: []byte(header)}
-	w.section(sectionType, len(r.allTypes), func(w *writer, i int) {
-		w.raw(typeFunc)
-		w.valueTypes(r.allTypes[i].Params)
-		w.valueTypes(r.allTypes[i].Results)
-	})
+	r.encodeTypes(&w)
 	w.raw(importSection.data...)
 	w.section(sectionFunction, len(r.bodies)+len(r.added), func(w *writer, i int) {
 		if i < len(r.bodies) {

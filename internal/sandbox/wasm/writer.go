@@ -67,3 +67,28 @@ func (w *writer) section(id byte, count int, entry func(w *writer, i int)) {
 	w.raw(id)
 	w.sized(content.data)
 }
+
+// typeTable holds the types of a module that is being written.
+type typeTable struct {
+	allTypes  []Signature
+	typeIndex map[Signature]uint32 // of those that typeOf added
+}
+
+func newTypeTable(first []Signature) typeTable { return typeTable{first, map[Signature]uint32{}} }
+
+func (t *typeTable) typeOf(signature Signature) uint32 {
+	index, ok := t.typeIndex[signature]
+	if !ok {
+		index = uint32(len(t.allTypes))
+		t.allTypes, t.typeIndex[signature] = append(t.allTypes, signature), index
+	}
+	return index
+}
+
+func (t *typeTable) encodeTypes(w *writer) {
+	w.section(sectionType, len(t.allTypes), func(w *writer, i int) {
+		w.raw(typeFunc)
+		w.valueTypes(t.allTypes[i].Params)
+		w.valueTypes(t.allTypes[i].Results)
+	})
+}
