@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -36,8 +37,13 @@ func pull(cmd *cobra.Command, ui *console, flags *config.Flags) (status error) {
 		return err
 	}
 	names := c.RemoteTools()
-	if len(names) == 0 {
-		ui.say("wasmtool: the config has no remote tool")
+	if needed, err := c.FetchInterpreter(cmd.Context(), newWiring(ui)); err != nil {
+		ui.say("wasmtool: " + err.Error())
+		status = exitFailed
+	} else if needed {
+		ui.printf("code mode's interpreter is here\n")
+	} else if len(names) == 0 {
+		ui.printf("the config needs nothing fetched\n")
 	}
 	for _, name := range names {
 		if err := c.Tools[name].Supplier.Supply(cmd.Context()); cmd.Context().Err() != nil {
@@ -52,5 +58,5 @@ func pull(cmd *cobra.Command, ui *console, flags *config.Flags) (status error) {
 			return err
 		}
 	}
-	return status
+	return cmp.Or(ui.flush(), status)
 }

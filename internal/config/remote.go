@@ -99,6 +99,14 @@ func (c *Config) ResolveRemote(configFile string, fetcher Fetcher) (err error) {
 	return nil
 }
 
+// FetchInterpreter gets code mode's interpreter if a tool needs it, and reports whether one does.
+func (c *Config) FetchInterpreter(ctx context.Context, wiring Wiring) (needed bool, _ error) {
+	for _, tool := range c.Tools {
+		needed = needed || tool.Type == typeCode && !tool.Hidden
+	}
+	return needed, c.resolveCode(ctx, wiring)
+}
+
 // refusal is the supplier of a tool that may not run.
 type refusal string
 
