@@ -57,10 +57,14 @@ func at(step string, err error) error {
 func isAbsent(data []byte) bool { return data == nil || string(data) == "null" }
 func isArray(data []byte) bool  { return len(data) > 0 && data[0] == '[' }
 
+const scannedPerFuel = 8 // bytes
+
 type decoder struct{ budget *Budget }
 
 // value takes nil for a value that was left out.
 func (d decoder) value(t *wit.Type, data []byte) (wit.Value, error) {
+	// Finding a value's end took a pass over it, and so it does again at each level.
+	d.budget.owed += int64(len(data) / scannedPerFuel)
 	if err := d.budget.spend(1, 0); err != nil {
 		return nil, err
 	}
