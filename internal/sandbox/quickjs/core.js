@@ -189,20 +189,23 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
 
   // Messages
 
-  const maxFrames = 8;
+  // A long stack is shown by its ends: where it failed, and the handler that led there.
+  const framesAtEachEnd = 4;
 
   /** @type {Core["explain"]} */
   function explain(thrown) {
     if (!(thrown instanceof Error)) return `uncaught ${show(thrown)}`;
-    const lines = [`${thrown.name}: ${thrown.message}`];
+    /** @type {string[]} */
+    const lines = [];
     for (const frame of String(thrown.stack).split("\n")) {
       const [, name, file, line, column] = /^ +at (?:(.*) \()?(.*):(\d+):(\d+)\)?$/.exec(frame) ?? [];
       const place = file && file !== "wasmtool" && core.locate({ file, line: Number(line), column: Number(column) });
       if (!place) continue;
       const text = name && name !== "<anonymous>" ? `    at ${name} (${place})` : `    at ${place}`;
-      if (text !== lines.at(-1) && lines.length <= maxFrames) lines.push(text);
+      if (text !== lines.at(-1)) lines.push(text);
     }
-    return lines.join("\n");
+    if (lines.length > 2 * framesAtEachEnd + 1) lines.splice(framesAtEachEnd, lines.length - 2 * framesAtEachEnd, "    ...");
+    return [`${thrown.name}: ${thrown.message}`, ...lines].join("\n");
   }
 
   /** @type {(key: string, value: unknown) => unknown} */
@@ -245,16 +248,21 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
 
   /** @type {number | undefined} */
   let origin;
-  const info = logger("info");
+  const [debug, info, warn, error] = ["debug", "info", "warn", "error"].map(logger);
+  const ignore = () => {};
   Object.assign(globalThis, {
-    console: { debug: logger("debug"), trace: logger("debug"), log: info, info, dir: info, table: info, warn: logger("warn"), error: logger("error") },
+    console: {
+      debug, info, warn, error, trace: debug, log: info, dir: info, table: info, group: info, groupCollapsed: info,
+      groupEnd: ignore, time: ignore, timeLog: ignore, timeEnd: ignore, count: ignore, countReset: ignore, clear: ignore,
+      assert: (/** @type {unknown} */ holds, /** @type {unknown[]} */ ...values) => void (holds || error("Assertion failed", ...values)),
+    },
     performance: { now: () => -(origin ??= clock()) + clock() },
     setTimeout: timerStarter(false),
     setInterval: timerStarter(true),
     clearTimeout: clearTimer,
     clearInterval: clearTimer,
   });
-  Object.assign(Error, { stackTraceLimit: 24 });
+  Object.assign(Error, { stackTraceLimit: 64 });
 
   // Serving
 

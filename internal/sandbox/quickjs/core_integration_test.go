@@ -110,13 +110,21 @@ func TestIntegrationCore(t *testing.T) {
 		t.Errorf("two calls drew %v and %v", first, second)
 	}
 
+	const deep = `const a = n => n ? b(n) + 1 : null.x;
+		const b = n => a(n - 1) + 1;
+		function handler() { a(20); }
+		handler()`
+	if got := run(t, tool, deep, nil); !strings.Contains(got, "\n    ...\n") || !strings.Contains(got, "at handler (code.js:3:") {
+		t.Errorf("a long stack is shown as %s", got)
+	}
+
 	var lines []string
-	run(t, tool, `console.log("%s of", 1, {a: new Set([2n])}, null, undefined); console.error("é")`, func(e runtime.Event) {
+	run(t, tool, `console.log("%s of", 1, {a: new Set([2n])}, null, undefined); console.time(); console.assert(true); console.assert(false, "é")`, func(e runtime.Event) {
 		if e.Kind == runtime.EventLog {
 			lines = append(lines, fmt.Sprint(e.Level, " ", e.Message))
 		}
 	})
-	if want := []string{`info 1 of {"a":[2]} null undefined`, "error é"}; !slices.Equal(lines, want) {
+	if want := []string{`info 1 of {"a":[2]} null undefined`, "error Assertion failed é"}; !slices.Equal(lines, want) {
 		t.Errorf("the console wrote %q", lines)
 	}
 }
