@@ -65,7 +65,9 @@ func TestASignatureMustBeTheSignersAndForThisDigest(t *testing.T) {
 	ours, theirs, other := newKeyPair(t), newKeyPair(t), ocitest.Digest(nil)
 	for form, attach := range map[string]func(f *fixture, to, about string, keys ...keyPair){
 		"tagged": attachTagged,
-		"bundle": func(f *fixture, to, about string, keys ...keyPair) { attachBundle(f, to, about, signPredicate, keys...) },
+		"bundle": func(f *fixture, to, about string, keys ...keyPair) {
+			attachBundle(f, to, about, signPredicate, keys...)
+		},
 	} {
 		t.Run(form, func(t *testing.T) {
 			f := newFixture(t)
