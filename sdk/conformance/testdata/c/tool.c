@@ -179,15 +179,15 @@ HANDLER(call_tools) {
   wt_json listed, operation = {0};
   wt_error error = wt_tools_list(&listed);
   const char *uses = wt_string(wt_get(first_of(listed), "uses"), "");
-  wt_tool_call calls[] = {{.uses = "tool.bare.state"}, {.uses = uses}};
-  if (error || (error = wt_tools_call(uses, in, &calls[1].with)) || (error = wt_tools_call_many(calls, 2))) return error;
+  wt_tool_call batch[] = {{.uses = "tool.bare.state"}, {.uses = uses}};
+  if (error || (error = wt_tools_call(uses, in, &batch[1].with)) || (error = wt_tools_call_many(batch, 2))) return error;
   int count = 0;
   while (wt_next(listed, NULL, &operation)) count++;
   wt_put_int(out, "listed", count);
   wt_put_json(out, "description", wt_get(first_of(listed), "description"));
-  wt_put_string(out, "refused", calls[0].error->code);
-  wt_put_json(out, "echoed", calls[1].output);
-  return calls[1].error;
+  wt_put_string(out, "refused", batch[0].error->code);
+  wt_put_json(out, "echoed", batch[1].output);
+  return batch[1].error;
 }
 
 static const char values_schema[] = WT_JSON({
