@@ -1,6 +1,6 @@
 //go:build integration
 
-package npmversions
+package sandboxtest
 
 import (
 	"bytes"
@@ -41,7 +41,7 @@ func TestIntegrationResolveAgainstARegistry(t *testing.T) {
 	must(0, os.CopyFS(filepath.Join(tree, "sdk", "typescript"), must(fs.Sub(wasmtool.SDKSources, "sdk/typescript"))))
 	must(0, os.MkdirAll(dir, 0o700))
 	for _, name := range []string{"package.json", "tool.ts", "tool.test.ts", "wasmtool.yaml"} {
-		content := bytes.ReplaceAll(must(os.ReadFile(name)), []byte("https://registry.npmjs.org"), []byte(registry.URL))
+		content := bytes.ReplaceAll(must(os.ReadFile(filepath.Join("..", name))), []byte("https://registry.npmjs.org"), []byte(registry.URL))
 		must(0, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 	module := must(toolchain.Build(t.Context(), toolchain.Options{Dir: dir, Language: must(toolchain.Detect(dir)), Log: t.Output()}))
