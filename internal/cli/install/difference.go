@@ -35,7 +35,11 @@ func (p *Project) Difference(c *Candidate) string {
 			}
 		}
 	}
-	show("the source", old.Source, now.Source)
+	if before, after := withoutQuery(old.Source), withoutQuery(now.Source); before != after {
+		show("the source", before, after)
+	} else if old.Source != now.Source {
+		show("the source", "", after+", with another query")
+	}
 	show("the digest", old.Digest, now.Digest)
 	if !locked || old.Digest == now.Digest { // otherwise the digest has said it
 		show("the module's sha256", old.SHA256, now.SHA256)
@@ -52,6 +56,12 @@ func (p *Project) Difference(c *Candidate) string {
 	show("what it can reach, if you grant it", without(old.Reach, now.Reach), without(now.Reach, old.Reach))
 	show("the imports", without(old.Imports, now.Imports), without(now.Imports, old.Imports))
 	return page.String()
+}
+
+// withoutQuery leaves out the part of a URL that may hold a token.
+func withoutQuery(source string) string {
+	address, _, _ := strings.Cut(source, "?")
+	return address
 }
 
 // without lists the names that others lacks.
