@@ -122,6 +122,15 @@ func (e newEntry) splice(file lines, document *yaml.Node) string {
 			break
 		}
 	}
+	// The exception is a setting of the last tool that is commented out. Below the new
+	// entry, uncommenting it would give that tool's grant to the new one.
+	for n := end; n < len(file); n++ {
+		if line := strings.TrimSpace(file[n]); strings.HasPrefix(line, "#  ") {
+			end = n + 1
+		} else if line != "" {
+			break
+		}
+	}
 	return file.insert(end, margin, e.block(step))
 }
 

@@ -69,3 +69,11 @@ tools:
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestAGrantThatIsCommentedOutStaysWithItsTool(t *testing.T) {
+	const ours, rest = "tools:\n  ours:\n    module: a.wasm\n#    grants:\n\n#      kv: true\n", "\n# Limits:\n#   none yet\n"
+	got, err := newEntry{name: "theirs", source: "oci://example.com/b:1"}.addTo([]byte(ours + rest))
+	if want := ours + "  theirs:\n    module: oci://example.com/b:1\n" + rest; err != nil || string(got) != want {
+		t.Errorf("got %v:\n%s", err, got)
+	}
+}
