@@ -1,14 +1,11 @@
 package main
 
 import (
-	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/wasmtool/wasmtool/internal/config/interpreter"
 	"github.com/wasmtool/wasmtool/internal/config/modulestore"
 	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
 	"github.com/wasmtool/wasmtool/internal/text"
@@ -22,8 +19,8 @@ func newCacheCommand(ui *console) *cobra.Command {
 			Short:             short,
 			Args:              noArguments,
 			ValidArgsFunction: cobra.NoFileCompletions,
-			RunE: func(cmd *cobra.Command, _ []string) error {
-				usage, err := measureCache(cmd.Context())
+			RunE: func(*cobra.Command, []string) error {
+				usage, err := measureCache()
 				if err != nil {
 					return err
 				}
@@ -50,12 +47,12 @@ type cacheUsage struct {
 	Entries  int    `json:"entries"`
 	Bytes    int64  `json:"bytes"`
 	MaxBytes int64  `json:"maxBytes"`
-	// Fetched lists what came over the network. The figures above do not count remote modules.
+	// Fetched lists what came over the network. The figures above do not count it.
 	Fetched []modulestore.Note `json:"fetched,omitempty"`
 	store   modulestore.Store
 }
 
-func measureCache(ctx context.Context) (usage cacheUsage, err error) {
+func measureCache() (usage cacheUsage, err error) {
 	usage.MaxBytes = cache.MaxBytes
 	if usage.Dir, err = cache.DefaultDir(); err != nil {
 		return usage, fmt.Errorf("there is no cache folder (%w); set WASMTOOL_CACHE to have one", err)
@@ -66,9 +63,6 @@ func measureCache(ctx context.Context) (usage cacheUsage, err error) {
 	}
 	if err != nil {
 		return usage, fmt.Errorf("reading the cache %s: %w", usage.Dir, err)
-	}
-	if binary, err := interpreter.Get(ctx, nil); err == nil { // it is in the cache
-		usage.Fetched = append(usage.Fetched, modulestore.Note{Source: interpreter.Name, SHA256: fmt.Sprintf("%x", sha256.Sum256(binary)), Bytes: int64(len(binary))})
 	}
 	return usage, nil
 }

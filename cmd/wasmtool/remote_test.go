@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -17,13 +18,13 @@ import (
 
 // writeRemoteModules gives a script the modules that it pushes: two editions of one
 // tool, one that imports the key-value store, one whose description never repeats,
-// and a component.
+// a command, and two components, of which only the first describes itself.
 func writeRemoteModules(t *testing.T, dir string) {
 	edition := testenv.Module(t, "edition")
 	for name, module := range map[string][]byte{
 		"first": edition, "second": bytes.ReplaceAll(edition, []byte("ed-0"), []byte("ed-2")),
 		"keeper": testenv.Module(t, "keeper"), "fickle": testenv.Module(t, "fickle"),
-		"component": componentgen.IronClawEcho("{}"),
+		"component": componentgen.IronClawEcho("{}"), "functions": smallComponent(), "command": testenv.Module(t, "command"),
 	} {
 		must(0, os.WriteFile(filepath.Join(dir, name+".wasm"), module, 0o600))
 	}
@@ -38,6 +39,11 @@ func TestRemoteScripts(t *testing.T) {
 			// requests prints how many the registry has had since it was last asked.
 			"requests": func(ts *testscript.TestScript, _ bool, _ []string) {
 				fmt.Fprintln(ts.Stdout(), ts.Value("registry").(*ocitest.Registry).Requests.Swap(0))
+			},
+			// rename-operations makes a lock disagree with what each of its tools says.
+			"rename-operations": func(ts *testscript.TestScript, _ bool, args []string) {
+				lock := strings.ReplaceAll(ts.ReadFile(args[0]), `"name": "`, `"name": "old_`)
+				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(lock), 0o600))
 			},
 			"stop-registry": func(ts *testscript.TestScript, _ bool, _ []string) { ts.Value("server").(*httptest.Server).Close() },
 		},

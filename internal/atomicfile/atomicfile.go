@@ -8,14 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Write gives the file at path this content. An existing file keeps its mode, and a
 // symbolic link stays a link to it. A read-only file is refused.
 func Write(path string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = followLinks(path)
 	mode := fs.FileMode(0o666)
 	old, err := os.Stat(path)
 	if err == nil {
@@ -39,4 +38,24 @@ func Write(path string, content []byte) error {
 		_ = os.Remove(temporary) // the error that led here is the one to report
 	}
 	return err
+}
+
+// Tidy removes the temporary files of writes to path that were killed. The caller
+// must know that no write is under way.
+func Tidy(path string) {
+	dir, name := filepath.Split(followLinks(path))
+	files, _ := os.ReadDir(filepath.Clean(dir)) // what stays is only litter
+	for _, file := range files {
+		rest, ours := strings.CutPrefix(file.Name(), "."+name+".")
+		if ours && len(rest) == len("12345678.tmp") && strings.HasSuffix(rest, ".tmp") {
+			_ = os.Remove(filepath.Join(dir, file.Name()))
+		}
+	}
+}
+
+func followLinks(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
 }

@@ -134,9 +134,7 @@ func (m *storedModule) pinToLock(tool *Tool, entry *lockfile.Entry) error {
 		return errors.New("the digest in the config is not the one in the lock")
 	}
 	m.source, m.key, m.sha256 = m.source.At(entry.Digest), entry.SHA256, entry.SHA256
-	// These two run no code to describe themselves. The words are the config's or our
-	// own, which a later release may improve, and the digest fixes the rest.
-	if entry.Convention != "wasi-command" && entry.Convention != "component" {
+	if !entry.HostDescribed {
 		tool.Manifest = entry.Manifest
 	}
 	return nil
@@ -171,7 +169,7 @@ func (m *storedModule) Supply(ctx context.Context) error {
 	if got := fmt.Sprintf("%x", sha256.Sum256(module)); m.sha256 != "" && got != m.sha256 {
 		return abi.Errorf(abi.InvalidModule, "%s has the wrong digest: its sha256 is %s, not the pinned %s; wasmtool update shows what has changed", m.source, got, m.sha256)
 	}
-	return m.store.Put(m.key, m.source, module)
+	return m.store.Put(m.key, m.source.String(), module)
 }
 
 // isStored is false of a damaged file too, which is then fetched again.

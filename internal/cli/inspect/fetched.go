@@ -19,6 +19,9 @@ func Fetched(ctx context.Context, base *registry.Registry, source, name string, 
 // Manifest returns all that a module which loaded said of itself.
 func (r *Report) Manifest() *abi.Manifest { return r.said }
 
+// HostDescribed reports whether no guest code had a say in the manifest.
+func (r *Report) HostDescribed() bool { return r.hostDescribed }
+
 // Grantable lists the kinds of reach that need a grant.
 func (r *Report) Grantable() []string {
 	kinds := []string{}

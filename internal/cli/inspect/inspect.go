@@ -45,6 +45,8 @@ type Report struct {
 
 	manifest *ironclaw.Manifest // nil unless it is an IronClaw tool's
 	said     *abi.Manifest      // nil unless it loads
+
+	hostDescribed bool
 }
 
 // Memory is a module's linear memory, in bytes.
@@ -123,6 +125,7 @@ func (r *Report) load(ctx context.Context, base *registry.Registry, name string,
 func (r *Report) readInterface(module *wasm.Interface) {
 	kind := detect.Kind(module)
 	r.Convention, r.Reach = kind.Name, reachOf(module.Imports, kind)
+	r.hostDescribed = kind.HostDescribes != nil && kind.HostDescribes(module)
 	r.Imports, r.manifest = []string{}, manifestOf(module)
 	for _, imported := range module.Imports {
 		r.Imports = append(r.Imports, imported.Module+"."+imported.Name)

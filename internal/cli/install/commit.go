@@ -74,6 +74,8 @@ func (p *Project) exclusively(ctx context.Context, write func(now *Project) erro
 		return fmt.Errorf("nothing was written, since the folder of %s could not be locked against other writers: %w", p.ConfigFile, err)
 	}
 	defer func() { _ = guard.Unlock() }()
+	atomicfile.Tidy(p.ConfigFile)
+	atomicfile.Tidy(lockfile.Path(p.ConfigFile))
 	now, err := Open(p.ConfigFile, p.content == nil)
 	if err != nil {
 		return err
@@ -95,7 +97,7 @@ func (p *Project) writeLock(candidates []*Candidate) (undo func() error, err err
 		return nil, err
 	}
 	for _, c := range candidates {
-		if err := store.Put(c.Entry.SHA256, c.tool.Source, c.binary); err != nil {
+		if err := store.Put(c.Entry.SHA256, c.tool.Source.String(), c.binary); err != nil {
 			return nil, err
 		}
 	}

@@ -104,6 +104,7 @@ func (p *Project) vet(ctx context.Context, v Vetter, name string, tool config.To
 	entry := lockfile.Entry{
 		Source: tool.Source.Text(), Digest: module.Digest, SHA256: report.SHA256, Signer: module.Signature,
 		Convention: report.Convention, Imports: append([]string{}, report.Imports...), Reach: report.Grantable(),
+		HostDescribed: report.HostDescribed(),
 	}
 	entry.Manifest, err = jsonscan.AppendValue(nil, report.Manifest())
 	return &Candidate{Name: name, Entry: entry, Report: report, tool: tool, binary: module.Binary}, err

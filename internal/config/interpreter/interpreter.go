@@ -1,23 +1,23 @@
 // Package interpreter gets code mode's JavaScript interpreter, which is one file of
 // an npm package. It downloads that once, checks it against the pinned digest and
-// keeps it in the cache. npm itself need not be installed.
+// keeps it among the fetched modules, which are never evicted. npm itself need not
+// be installed.
 package interpreter
 
 import (
 	"archive/tar"
-	"bytes"
 	"compress/gzip"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"path"
 	"time"
 
-	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
+	"github.com/wasmtool/wasmtool/internal/config/modulestore"
 	"github.com/wasmtool/wasmtool/internal/sandbox/quickjs"
 )
 
@@ -29,16 +29,14 @@ const (
 	maxUnpacked  = 32 << 20 // the package has under a tenth of that
 )
 
-var cacheKey = cache.Key(sha256.Sum256([]byte("interpreter " + quickjs.SHA256)))
-
 // Get returns the interpreter from the cache, or else from npm's registry. Before
 // a download it tells announce what it is fetching. If that is nil, it makes none.
 func Get(ctx context.Context, announce func(message string)) (binary []byte, err error) {
-	dir, _ := cache.DefaultDir() // without one, each process downloads
-	store := cache.At(dir)
-	store.Use(cacheKey, func(parts [][]byte) { binary = bytes.Join(parts, nil) })
-	if quickjs.Check(binary) == nil {
-		return binary, nil
+	store, storeErr := modulestore.Default() // without one, each process downloads
+	if storeErr == nil {
+		if binary, err = os.ReadFile(store.Path(quickjs.SHA256)); err == nil && quickjs.Check(binary) == nil {
+			return binary, nil
+		}
 	}
 	if announce == nil {
 		return nil, errors.New("it is not in the cache, and nothing may be fetched")
@@ -54,8 +52,11 @@ func Get(ctx context.Context, announce func(message string)) (binary []byte, err
 	if err != nil {
 		return nil, fmt.Errorf("fetching it from %s: %w", from, err)
 	}
-	if err := store.Put(cacheKey, [][]byte{binary}); err != nil {
-		announce("the interpreter will be fetched again, since it cannot be kept: " + err.Error())
+	if storeErr == nil {
+		storeErr = store.Put(quickjs.SHA256, Name, binary)
+	}
+	if storeErr != nil {
+		announce("the interpreter will be fetched again, since it cannot be kept: " + storeErr.Error())
 	}
 	return binary, nil
 }

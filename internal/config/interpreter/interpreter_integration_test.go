@@ -4,9 +4,11 @@ package interpreter
 
 import (
 	"bytes"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/wasmtool/wasmtool/internal/sandbox/cache"
 	"github.com/wasmtool/wasmtool/internal/testing/quickjstest"
 )
 
@@ -20,6 +22,10 @@ func TestIntegrationTheInterpreterIsFetchedOnce(t *testing.T) {
 			t.Fatalf("got %d bytes, %v", len(got), err)
 		}
 		server.Close()
+		// Eviction may take any compiled code, and must not take the interpreter.
+		if err := cache.Clear(os.Getenv("WASMTOOL_CACHE")); err != nil {
+			t.Fatal(err)
+		}
 	}
 	if len(said) != 1 || !strings.Contains(said[0], server.URL) {
 		t.Errorf("it said %q", said)

@@ -47,6 +47,9 @@ type Entry struct {
 	Reach   []string `json:"reach"`
 	// Manifest is what the tool said of itself: an abi.Manifest.
 	Manifest json.RawMessage `json:"manifest"`
+	// HostDescribed is set if no guest code had a say in Manifest. The digest then fixes
+	// the module's part of it. The rest is the config's wording or ours, which may change.
+	HostDescribed bool `json:"hostDescribed,omitempty"`
 }
 
 // Path returns the place of a config's lock.
@@ -106,7 +109,7 @@ func parseEntry(object []byte) (e Entry, _ error) {
 	}
 	fields := map[string]any{
 		"source": &e.Source, "digest": &e.Digest, "sha256": &e.SHA256, "signer": &e.Signer,
-		"convention": &e.Convention, "imports": &e.Imports, "reach": &e.Reach,
+		"convention": &e.Convention, "imports": &e.Imports, "reach": &e.Reach, "hostDescribed": &e.HostDescribed,
 	}
 	for key, value := range jsonscan.Members(object) {
 		if field := fields[string(key)]; field != nil && json.Unmarshal(value, field) != nil {

@@ -61,9 +61,9 @@ func (s Store) Note(key string) (note Note) {
 	return note
 }
 
-// Put files a module under key.
-func (s Store) Put(key string, source origin.Source, module []byte) error {
-	note, err := json.Marshal(Note{source.String(), fmt.Sprintf("%x", sha256.Sum256(module)), int64(len(module))})
+// Put files a module under key. The source is shown to the user, so it must hold no secret.
+func (s Store) Put(key, source string, module []byte) error {
+	note, err := json.Marshal(Note{source, fmt.Sprintf("%x", sha256.Sum256(module)), int64(len(module))})
 	if err == nil {
 		err = os.MkdirAll(string(s), 0o700)
 	}

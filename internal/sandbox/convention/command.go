@@ -35,7 +35,10 @@ type command struct {
 
 // Command is the convention of a WASI command: a program that exports _start,
 // reads standard input and writes standard output.
-var Command = Kind{Name: "wasi-command", Matches: isCommand, Bind: bindCommand, Reaches: reachesNothing}
+var Command = Kind{
+	Name: "wasi-command", Matches: isCommand, Bind: bindCommand, Reaches: reachesNothing,
+	HostDescribes: func(*wasm.Interface) bool { return true },
+}
 
 func isCommand(module *wasm.Interface) bool {
 	_, _, hasStart := module.Export("_start")

@@ -72,6 +72,9 @@ type Kind struct {
 	// Reaches names the host functions to which an import leads, and reports
 	// whether the convention has that import at all.
 	Reaches func(wasm.Import) (functions []string, known bool)
+	// HostDescribes, if set, reports whether the host words a module's manifest, with no
+	// say for guest code.
+	HostDescribes func(*wasm.Interface) bool
 }
 
 // Convention is a [Kind] bound to one module and its settings. It is safe for concurrent use.

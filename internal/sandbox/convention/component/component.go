@@ -48,6 +48,11 @@ func Kind(dialects ...Dialect) convention.Kind {
 		Matches: func(module *wasm.Interface) bool { return module.World != nil },
 		Bind:    all.bind,
 		Reaches: all.reaches,
+		// Any dialect but this package's own two may ask the guest for its operations.
+		HostDescribes: func(module *wasm.Interface) bool {
+			world, err := wit.DecodeWorld(module.World)
+			return err == nil && !slices.ContainsFunc(dialects, func(d Dialect) bool { return d.Matches(world) })
+		},
 	}
 }
 
