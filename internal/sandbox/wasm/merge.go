@@ -29,7 +29,8 @@ type Merger struct {
 const (
 	kindElement = kindGlobal + 1 + iota
 	kindData
-	kindType // not an Extern
+	kindType      // not an Extern
+	kindBlockType // a type again, but written as a signed number
 )
 
 // Extern is a function, table, memory or global in a [Merger]. Inside this package, a
@@ -45,6 +46,8 @@ type Extern struct {
 	live  bool
 	index uint32    // in the merged module
 	needs []*Extern // what is live with it: the active segments of a table or memory
+	// relocations lists the indices in the code of a live function.
+	relocations relocations
 	// touched is set if live code sets this global, takes a reference to this function,
 	// or does more with this table than call through it.
 	touched bool

@@ -154,27 +154,23 @@ func (e *mergeEncoder) encodeBody(w *writer, function *Extern) {
 	owner, b := function.owner, function.body()
 	w.u32(b.groups)
 	w.raw(b.locals...)
-	var in instruction
-	var buffer [2]immediate
-	copied := 0
-	for d := owner.decode(b); d.next(&in); {
-		for _, o := range in.indices(b.code, buffer[:0]) {
-			w.raw(b.code[copied:o.from]...)
-			copied = o.to
-			switch {
-			case o.kind == kindType && in.op != opCallIndirect:
-				w.signed(int64(e.typeIn(owner, o.index)))
-			case o.kind == kindType:
-				w.u32(e.typeIn(owner, o.index))
-			case owner.spaces[o.kind][o.index].folded():
-				w.data = w.data[:len(w.data)-1] // the global.get
-				w.i32Const(int32(owner.globals[o.index].init.value))
-			default:
-				w.u32(owner.spaces[o.kind][o.index].index)
-			}
+	r := reader{data: b.code}
+	for len(function.relocations) > 0 {
+		distance, kind := function.relocations.take()
+		w.raw(r.bytes(uint32(distance))...)
+		switch index := r.u32(); {
+		case kind == kindBlockType:
+			w.signed(int64(e.typeIn(owner, index)))
+		case kind == kindType:
+			w.u32(e.typeIn(owner, index))
+		case owner.spaces[kind][index].folded():
+			w.data = w.data[:len(w.data)-1] // the global.get
+			w.i32Const(int32(owner.globals[index].init.value))
+		default:
+			w.u32(owner.spaces[kind][index].index)
 		}
 	}
-	w.raw(b.code[copied:]...)
+	w.raw(b.code[r.pos:]...)
 }
 
 func (e *mergeEncoder) encodeExports(w *writer) {

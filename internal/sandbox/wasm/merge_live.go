@@ -1,51 +1,50 @@
 package wasm
 
-// immediate is an index in an instruction that merging must renumber.
-type immediate struct {
-	kind     byte
-	index    uint32
-	from, to int // in the function's code
+import "encoding/binary"
+
+// relocations says where a function's code has indices that merging must renumber, which
+// spares decoding it a second time. To stay smaller than the code, each is one varint:
+// the distance from the end of the previous index, and the kind in the low bits.
+type relocations []byte
+
+const relocationKindBits = 3
+
+func (r *relocations) add(distance int, kind byte) {
+	*r = binary.AppendUvarint(*r, uint64(distance)<<relocationKindBits|uint64(kind))
 }
 
-// indices appends those of an instruction that the decoder has checked.
-func (in *instruction) indices(code []byte, list []immediate) []immediate {
-	var kinds []byte
+// take removes the first.
+func (r *relocations) take() (distance int, kind byte) {
+	entry, n := binary.Uvarint(*r)
+	*r = (*r)[n:]
+	return int(entry >> relocationKindBits), byte(entry & (1<<relocationKindBits - 1))
+}
+
+// indexKinds appends the kind of each index that follows the opcode and must be renumbered.
+func (in *instruction) indexKinds(code, kinds []byte) []byte {
 	switch in.op {
 	case opCall, opRefFunc:
-		kinds = []byte{kindFunc}
+		return append(kinds, kindFunc)
 	case opGlobalGet, opGlobalSet:
-		kinds = []byte{kindGlobal}
+		return append(kinds, kindGlobal)
 	case opCallIndirect:
-		kinds = []byte{kindType, kindTable}
+		return append(kinds, kindType, kindTable)
 	case opTableGet, opTableSet, opTableGrow, opTableSize, opTableFill:
-		kinds = []byte{kindTable}
+		return append(kinds, kindTable)
 	case opTableCopy:
-		kinds = []byte{kindTable, kindTable}
+		return append(kinds, kindTable, kindTable)
 	case opTableInit:
-		kinds = []byte{kindElement, kindTable}
+		return append(kinds, kindElement, kindTable)
 	case opElemDrop:
-		kinds = []byte{kindElement}
+		return append(kinds, kindElement)
 	case opMemoryInit, opDataDrop:
-		kinds = []byte{kindData}
+		return append(kinds, kindData)
 	case opBlock, opLoop, opIf:
-		r := reader{data: code, pos: in.from + 1}
-		if index := r.signed(33); index >= 0 {
-			return append(list, immediate{kindType, uint32(index), in.from + 1, r.pos})
+		if first := code[in.from+1]; first < typeEmpty || first >= 0x80 { // the other bytes are value types
+			return append(kinds, kindBlockType)
 		}
-		return list
-	default:
-		return list
 	}
-	r := reader{data: code, pos: in.from + 1}
-	if in.op>>8 == opPrefixMisc {
-		r.u32()
-	}
-	for _, kind := range kinds {
-		from := r.pos
-		index := r.u32()
-		list = append(list, immediate{kind, index, from, r.pos})
-	}
-	return list
+	return kinds
 }
 
 func (in *instruction) usesMemory() bool {
@@ -88,27 +87,37 @@ func (m *Merger) findLive() {
 	}
 }
 
+// followCode keeps what a function refers to, and notes its relocations.
 func (m *Merger) followCode(function *Extern) {
 	owner, b := function.owner, function.body()
 	if owner.glue != nil && owner.glue.Refusal != "" {
 		refuse("%s", owner.glue.Refusal)
 	}
 	var in instruction
-	var buffer [2]immediate
+	var buffer [2]byte
+	r, previous := reader{data: b.code}, 0
 	for d := owner.decode(b); d.next(&in); {
 		if in.usesMemory() {
 			m.Keep(owner.spaces[kindMemory][0])
 		}
-		for _, o := range in.indices(b.code, buffer[:0]) {
-			if o.kind == kindType {
+		if in.to == in.from+1 { // the commonest instructions have no immediates
+			continue
+		}
+		if r.pos = in.from + 1; in.op>>8 == opPrefixMisc {
+			r.u32()
+		}
+		for _, kind := range in.indexKinds(b.code, buffer[:0]) {
+			function.relocations.add(r.pos-previous, kind)
+			index := r.u32()
+			if previous = r.pos; kind >= kindType {
 				continue
 			}
-			e := owner.spaces[o.kind][o.index]
+			e := owner.spaces[kind][index]
 			m.Keep(e)
 			switch {
-			case in.op == opGlobalSet && !owner.globals[o.index].mutable:
-				d.fail("it sets global %d, which is immutable", o.index)
-			case in.op == opGlobalSet, in.op == opRefFunc, o.kind == kindTable && in.op != opCallIndirect:
+			case in.op == opGlobalSet && !owner.globals[index].mutable:
+				d.fail("it sets global %d, which is immutable", index)
+			case in.op == opGlobalSet, in.op == opRefFunc, kind == kindTable && in.op != opCallIndirect:
 				e.touched = true
 			}
 		}
