@@ -10,6 +10,10 @@ import (
 // small object behind it.
 const handleBytes = 256
 
+// keptEntries is the most room that a table keeps for the next call. A reset gives the
+// handles' memory back to the budget, so an idle instance must not hold on to it.
+const keptEntries = 1024
+
 // Table holds the resources to which one instance has handles. A handle is a position
 // in it, from 1. The table counts against the guest's memory limit at its largest.
 type Table struct {
@@ -125,7 +129,9 @@ func (t *Table) Restore(saved SavedTable, duplicate func(wit.Value) wit.Value, d
 			drop(e.value)
 		}
 	}
-	clear(t.entries)
+	if clear(t.entries); cap(t.entries) > keptEntries {
+		t.entries, t.free, t.passed = nil, nil, nil
+	}
 	t.entries, t.free = appendCopies(t.entries[:0], saved.entries, duplicate), append(t.free[:0], saved.free...)
 }
 

@@ -84,3 +84,19 @@ func TestHandlesCountAgainstMemory(t *testing.T) {
 	_, err := table.Add("r", nil)
 	wantError(t, "a second handle", err, abi.Trap, "no memory for more")
 }
+
+func TestAResetFreesALargeTable(t *testing.T) {
+	table := NewTable(&guest{})
+	for range 2 * keptEntries {
+		_, err := table.Add("r", nil)
+		check(t, err)
+	}
+	for n := range uint32(2 * keptEntries) {
+		_, err := table.Remove("r", n+1)
+		check(t, err)
+	}
+	table.Restore(SavedTable{}, nil, nil)
+	if room := max(cap(table.entries), cap(table.free)); room > keptEntries {
+		t.Errorf("it keeps room for %d handles", room)
+	}
+}
