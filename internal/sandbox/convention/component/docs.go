@@ -25,27 +25,30 @@ type scopeDocs struct {
 	Worlds           map[string]scopeDocs `json:"worlds"`
 	Interfaces       map[string]scopeDocs `json:"interfaces"`
 	InterfaceExports map[string]scopeDocs `json:"interface_exports"`
-	Funcs            map[string]funcDocs  `json:"funcs"`
-	FuncExports      map[string]funcDocs  `json:"func_exports"`
+	Funcs            map[string]comment   `json:"funcs"`
+	FuncExports      map[string]comment   `json:"func_exports"`
 	Types            map[string]typeDocs  `json:"types"`
 }
 
-type funcDocs struct {
-	Docs string `json:"docs"`
+type typeDocs struct {
+	Docs  comment            `json:"docs"`
+	Items map[string]comment `json:"items"`
 }
 
-// UnmarshalJSON also reads the section's first version, which has just the string.
-func (f *funcDocs) UnmarshalJSON(data []byte) error {
+// maxCommentBytes bounds the work on a comment, which each use of its type repeats.
+const maxCommentBytes = 8 << 10
+
+type comment string
+
+// UnmarshalJSON takes a string, or an object with that under "docs", as a function has
+// since the section's second version.
+func (c *comment) UnmarshalJSON(data []byte) error {
 	if jsonscan.IsObject(data) {
 		data = jsonscan.Field(data, "docs")
 	}
-	f.Docs, _ = jsonscan.String(data)
+	whole, _ := jsonscan.String(data)
+	*c = comment(text.Clip(strings.TrimSpace(whole), maxCommentBytes))
 	return nil
-}
-
-type typeDocs struct {
-	Docs  string            `json:"docs"`
-	Items map[string]string `json:"items"`
 }
 
 // readDocs takes what it can. Comments are no reason to refuse a component.
@@ -55,7 +58,7 @@ func readDocs(section []byte) docs {
 		_ = json.Unmarshal(section, &root)
 	}
 	d := docs{interfaces: map[string]scopeDocs{}, types: map[string]typeDocs{}}
-	direct := scopeDocs{Funcs: map[string]funcDocs{}, Types: map[string]typeDocs{}}
+	direct := scopeDocs{Funcs: map[string]comment{}, Types: map[string]typeDocs{}}
 	for _, name := range slices.Sorted(maps.Keys(root.Worlds)) {
 		world := root.Worlds[name]
 		// An export is listed apart only if an import has the same name.
@@ -74,7 +77,7 @@ func readDocs(section []byte) docs {
 }
 
 func (d docs) ofFunction(export *wit.Export, maxBytes int) string {
-	return text.Clip(strings.TrimSpace(d.interfaces[shortName(export.Interface)].Funcs[export.Name].Docs), maxBytes)
+	return text.Clip(string(d.interfaces[shortName(export.Interface)].Funcs[export.Name]), maxBytes)
 }
 
 // ofTypes serves canon.SchemaOptions for an export's types.
@@ -86,8 +89,8 @@ func (d docs) ofTypes(export *wit.Export) func(typeName, field string) string {
 			found = d.types[typeName]
 		}
 		if field != "" {
-			return strings.TrimSpace(found.Items[field])
+			return string(found.Items[field])
 		}
-		return strings.TrimSpace(found.Docs)
+		return string(found.Docs)
 	}
 }

@@ -117,6 +117,19 @@ func TestDescriptionsComeFromPackageDocs(t *testing.T) {
 	}
 }
 
+// Each use of a type repeats its comment, so a huge one would hold up the load.
+func TestALongCommentIsCutOff(t *testing.T) {
+	long := `"` + strings.Repeat("x", 200_000) + `"`
+	query := wit.New(wit.Type{Kind: wit.Record, Name: "query", Fields: []wit.Field{{Name: "text", Type: u32}}})
+	g := &componentgen.Guest{Docs: `{"worlds": {"w": {"funcs": {"find": ` + long + `},
+		"types": {"query": {"docs": ` + long + `, "items": {"text": ` + long + `}}}}}}`}
+	g.Export("", "find", signature(nil, "q", query), "")
+	find := load(t, g, registry.ToolSpec{}).info().Manifest.Operations[0]
+	if schema := string(find.InputSchema); len(find.Description) != 8<<10 || strings.Count(schema, `"description":"x`) != 2 {
+		t.Errorf("got a description of %d bytes, and the schema %.200s", len(find.Description), schema)
+	}
+}
+
 func TestAResultIsWithinTheOutputLimits(t *testing.T) {
 	g := &componentgen.Guest{}
 	g.Export("", "text", signature(str, "at", u32, "length", u32), "", returnParams(2))
