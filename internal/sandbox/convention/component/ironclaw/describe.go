@@ -21,6 +21,15 @@ func (t *tool) Describe(i *component.Instance) (abi.Manifest, error) {
 		return t.describeBare(i)
 	}
 	manifest := abi.Manifest{Name: t.manifest.ID, Version: t.manifest.Version, Description: t.manifest.Description}
+	for _, tool := range t.manifest.Tools {
+		manifest.Operations = append(manifest.Operations, abi.Operation{
+			Name: tool.Name(), Description: tool.Description, ReadOnly: tool.Effects != nil && !slices.ContainsFunc(tool.Effects, isWrite),
+		})
+	}
+	// With unique names, each part of the component's own schema is read only once.
+	if err := convention.CheckOperations(manifest.Operations); err != nil {
+		return manifest, err
+	}
 	var own []byte
 	var err error
 	if slices.ContainsFunc(t.manifest.Tools, func(o manifests.Tool) bool { return o.SchemaFile == "" }) {
@@ -29,7 +38,7 @@ func (t *tool) Describe(i *component.Instance) (abi.Manifest, error) {
 		}
 	}
 	actions, definitions, size := actionsIn(own), jsonscan.Field(own, "$defs"), 0
-	for _, tool := range t.manifest.Tools {
+	for n, tool := range t.manifest.Tools {
 		schema := tool.Schema
 		if tool.SchemaFile == "" {
 			schema = withoutAction(actions[tool.Name()], definitions)
@@ -41,12 +50,9 @@ func (t *tool) Describe(i *component.Instance) (abi.Manifest, error) {
 		if err := jsonscan.Check(schema, convention.ManifestLimits); err != nil {
 			return manifest, abi.Errorf(abi.InvalidModule, "its schema %.200q is not valid JSON: %v", tool.SchemaFile, err)
 		}
-		manifest.Operations = append(manifest.Operations, abi.Operation{
-			Name: tool.Name(), Description: tool.Description, InputSchema: schema,
-			ReadOnly: tool.Effects != nil && !slices.ContainsFunc(tool.Effects, isWrite),
-		})
+		manifest.Operations[n].InputSchema = schema
 	}
-	return manifest, convention.CheckOperations(manifest.Operations)
+	return manifest, nil
 }
 
 func isWrite(effect string) bool { return effect != "network" && effect != "use_secret" }

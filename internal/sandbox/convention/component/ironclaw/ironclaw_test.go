@@ -140,6 +140,12 @@ func TestBadManifestsAreRefusedWithTheirCause(t *testing.T) {
 	expect(t, open(t, registry.ToolSpec{ModuleFile: install(t, manifest, componentgen.Guest{}.Bytes())}), "get", "{}", "must export execute")
 }
 
+// Each repetition would search the same part of the component's schema again.
+func TestARepeatedOperationIsRefusedBeforeAnySchemaIsRead(t *testing.T) {
+	path := install(t, strings.Replace(manifest, "notes.get", "notes.put", 1), componentgen.IronClawEcho("no schema"))
+	expect(t, open(t, registry.ToolSpec{ModuleFile: path}), "put", "{}", "twice")
+}
+
 func TestAManifestNamesNoFileOutsideItsDirectory(t *testing.T) {
 	echo := componentgen.IronClawEcho(ownSchema)
 	absolute := filepath.ToSlash(filetree.Make(t, "secret.json={}")) + "/secret.json"
