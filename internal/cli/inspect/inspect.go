@@ -13,6 +13,7 @@ import (
 	"github.com/wasmtool/wasmtool/internal/ironclaw"
 	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention/component"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/detect"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
 	"github.com/wasmtool/wasmtool/internal/sandbox/linker"
@@ -47,6 +48,7 @@ type Report struct {
 	said     *abi.Manifest      // nil unless it loads
 
 	hostDescribed bool
+	command       bool // it is a WASI command, as a core module or as a component
 }
 
 // Memory is a module's linear memory, in bytes.
@@ -126,6 +128,7 @@ func (r *Report) readInterface(module *wasm.Interface) {
 	kind := detect.Kind(module)
 	r.Convention, r.Reach = kind.Name, reachOf(module.Imports, kind)
 	r.hostDescribed = kind.HostDescribes != nil && kind.HostDescribes(module)
+	r.command = kind.Name == convention.Command.Name || component.IsCommand(module)
 	r.Imports, r.manifest = []string{}, manifestOf(module)
 	for _, imported := range module.Imports {
 		r.Imports = append(r.Imports, imported.Module+"."+imported.Name)
@@ -145,7 +148,7 @@ func (r *Report) readInfo(info *runtime.Info) {
 	}
 	r.Operations, r.Memory.Snapshot = manifest.Operations, info.SnapshotMemory
 	r.Reset = &Reset{Reason: info.SlowReset}
-	if r.Convention == convention.Command.Name || (r.Convention == extism.Kind.Name && r.Operations[0].Name == "_start") {
+	if r.command || (r.Convention == extism.Kind.Name && r.Operations[0].Name == "_start") {
 		r.Reset.Reason = "it is a program, which does all of its own start-up in each run"
 	}
 	r.Reset.Fast = r.Reset.Reason == ""

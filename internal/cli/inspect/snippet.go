@@ -11,7 +11,6 @@ import (
 
 	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/rule"
-	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
 	"github.com/wasmtool/wasmtool/runtime"
 )
@@ -53,7 +52,7 @@ func (r *Report) snippet(name string, memory int64) string {
 		line    string
 	}{
 		{limits != "", &lines, "limits: {" + limits + "}"},
-		{r.Convention == convention.Command.Name && reaches("args"), &lines, "# args: [--flag, value]"},
+		{r.command && reaches("args"), &lines, "# args: [--flag, value]"},
 		{reaches("config"), &lines, "# config: {key: value}"},
 		{reaches("http"), &grants, http},
 		{reaches("catalog"), &grants, "catalog: true  # or a part: {services: [orders]}"},
@@ -61,7 +60,7 @@ func (r *Report) snippet(name string, memory int64) string {
 		{reaches("kv") && !plugin, &grants, "kv: {quota: 16MiB}"},
 		{reaches("kv") && plugin, &grants, "# kv: {quota: 16MiB}  # keeps its variables from call to call"},
 		{reaches("fs"), &grants, "# fs: [{path: data, as: /data, write: false}]"},
-		{r.Convention == convention.Command.Name && reaches("fs"), &grants, "# tmp: true"},
+		{r.command && reaches("fs"), &grants, "# tmp: true"},
 		{reaches("env"), &grants, "# env: {NAME: value}"},
 	} {
 		if row.applies {

@@ -6,6 +6,7 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasi"
+	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wit"
 )
 
@@ -21,6 +22,15 @@ var runType = wit.Func{
 func isCommand(world *wit.World) bool {
 	exports := authorsExports(world)
 	return len(exports) == 1 && strings.HasPrefix(exports[0].Interface, "wasi:cli/run@0.2.") && exports[0].Name == "run"
+}
+
+// IsCommand reports whether a module is a component that runs as a WASI command.
+func IsCommand(module *wasm.Interface) bool {
+	if module.World == nil {
+		return false
+	}
+	world, err := wit.DecodeWorld(module.World)
+	return err == nil && isCommand(world)
 }
 
 type command struct{ run *wit.Export }
