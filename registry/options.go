@@ -73,6 +73,9 @@ type Options struct {
 	// Steps wrap every call, the first outermost. They run inside the audit, which
 	// therefore records what they refuse.
 	Steps []Step
+	// Login, if set, makes an HTTP server of this registry ask every request for a
+	// caller's token.
+	Login *Login
 	// Offer, unless it is empty, names the only tools that are listed and that can
 	// be called from outside. The others can still be called through [Grants.Tools].
 	Offer []string

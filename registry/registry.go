@@ -40,6 +40,7 @@ type Registry struct {
 	mock       ToolExecutor
 	hasCatalog bool   // even if its tool is hidden
 	steps      []Step // round each call, the outermost first
+	login      *Login
 	tools      map[string]*tool
 	names      []string // of the tools that are offered, sorted
 	allNames   []string // of all tools, sorted
@@ -76,6 +77,7 @@ func assemble(rt *runtime.Runtime, cacheDir string, opts *Options, inherited map
 		mock:       opts.Mock,
 		hasCatalog: opts.Catalog != nil,
 		steps:      opts.steps(),
+		login:      opts.Login,
 		tools:      make(map[string]*tool, len(specs)),
 		allNames:   slices.Sorted(maps.Keys(specs)),
 	}
