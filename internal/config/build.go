@@ -68,7 +68,7 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 	if flags.Offline {
 		wiring.Fetcher, wiring.AnnounceDownload = nil, nil
 	}
-	if err := c.resolveCode(ctx, wiring); err != nil {
+	if err := c.resolveCodeOrRefuse(ctx, wiring); err != nil {
 		return nil, err
 	}
 	if err := c.ResolveRemote(s.ConfigFile, wiring.Fetcher); err != nil {

@@ -65,6 +65,25 @@ func (f *Flags) applyCode(c *Config) error {
 	return nil
 }
 
+// resolveCodeOrRefuse is resolveCode, but if the interpreter cannot be fetched the code
+// tools fail alone. It is still an error if a local copy is wrong, or nothing else is offered.
+func (c *Config) resolveCodeOrRefuse(ctx context.Context, wiring Wiring) error {
+	err := c.resolveCode(ctx, wiring)
+	isLocal := wiring.Interpreter != nil || c.interpreterFile() != ""
+	offersOthers := len(c.Offer) == 0 || slices.ContainsFunc(c.Offer, func(name string) bool { return c.Tools[name].Type != typeCode })
+	if err == nil || isLocal || !offersOthers || ctx.Err() != nil {
+		return err
+	}
+	for name, tool := range c.Tools {
+		if tool.Type == typeCode {
+			// An empty module never loads, so the supplier is always asked.
+			tool.Type, tool.Module, tool.Supplier = registry.TypeWasm, []byte{}, refusal(err.Error())
+			c.Tools[name] = tool
+		}
+	}
+	return nil
+}
+
 // resolveCode gives each code tool its module. The interpreter is got only if one needs it.
 func (c *Config) resolveCode(ctx context.Context, wiring Wiring) error {
 	var module []byte
@@ -95,8 +114,13 @@ func (c *Config) interpreter(ctx context.Context, wiring Wiring) ([]byte, error)
 	if wiring.Interpreter != nil {
 		return wiring.Interpreter, nil
 	}
-	if file := cmp.Or(c.QuickJS, expandHome(os.Getenv(envInterpreter))); file != "" {
+	if file := c.interpreterFile(); file != "" {
 		return modulefile.Read(file, registry.Limits{}.WithDefaults().Module)
 	}
 	return interpreter.Get(ctx, wiring.AnnounceDownload)
+}
+
+// interpreterFile returns the local copy of the interpreter that the user named, or "".
+func (c *Config) interpreterFile() string {
+	return cmp.Or(c.QuickJS, expandHome(os.Getenv(envInterpreter)))
 }
