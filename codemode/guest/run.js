@@ -21,6 +21,17 @@ wasmtoolCore.log = (_, line) => {
 };
 
 /**
+ * The prototype of a call's promise. Reading the output's members from it would give undefined,
+ * and so a wrong result where an await is missing.
+ */
+const pendingCall = new Proxy(Object.create(Promise.prototype), {
+  get(promise, key) {
+    if (key in promise || key === "toJSON" || (typeof key === "symbol" && key !== Symbol.iterator)) return promise[key];
+    throw new TypeError(`a call gives a Promise, which has no ${String(key)}; write (await tools.TOOL.OPERATION({...}))`);
+  },
+});
+
+/**
  * Returns what tools.a.b stands for: a function that calls tool.a.b, whose members lead on
  * to longer names. It holds no list of names, since the host knows them and words the errors.
  * @param {string} uses
@@ -30,7 +41,8 @@ function operationAt(uses) {
   /** @param {unknown} input */
   const call = (input) => {
     if (uses.split(".").length < 3) throw new TypeError(`tools${uses.slice("tool".length)} is not an operation; write tools.TOOL.OPERATION({...}), with the names that search gives`);
-    return wasmtoolCore.callTool(uses, input);
+    const request = input === undefined ? "{}" : encodeWhole(input, (fault) => new TypeError(`the input of ${uses} is not JSON: ${fault}`));
+    return Object.setPrototypeOf(wasmtoolCore.callTool(uses, request), pendingCall);
   };
   return new Proxy(call, {
     // await and JSON.stringify look for these two on any value.
@@ -42,6 +54,16 @@ function operationAt(uses) {
 }
 
 Object.assign(globalThis, { tools: operationAt("tool") });
+
+// JSON would show an error as {}, for instance among the results of Promise.allSettled.
+Object.defineProperty(Error.prototype, "toJSON", {
+  /** @this {Error} */
+  value() {
+    return { ...this, name: this.name, message: this.message };
+  },
+  writable: true,
+  configurable: true,
+});
 
 /** What a script returned cannot be sent. */
 class ResultError extends Error {}
@@ -56,26 +78,30 @@ function refuseLoss(key, value) {
     value instanceof Promise ? "a Promise; await it, or use await Promise.all(...)"
     : value instanceof Map ? "a Map; convert it with Object.fromEntries(...)"
     : value instanceof Set ? "a Set; convert it with [...set]"
+    : value instanceof RegExp ? "a RegExp; write it as a string"
+    : typeof value === "object" && value !== null && "next" in value && Symbol.iterator in value ? "an iterator; convert it with [...iterator]"
     : typeof value === "number" && !Number.isFinite(value) ? `${value}; check the arithmetic, or use null`
     : "";
-  if (fault) throw new ResultError(`${key ? JSON.stringify(key) : "it"} is ${fault}`);
+  if (fault) throw new TypeError(`${key ? JSON.stringify(key) : "it"} is ${fault}`);
   return typeof value === "bigint" ? 0 : value;
 }
 
 /**
- * @param {unknown} result
+ * Gives a value as JSON, or throws if part of it would be lost.
+ * @param {unknown} value
+ * @param {(fault: string) => Error} refusal
  * @returns {string}
  */
-function encodeResult(result) {
-  if (typeof result === "function") throw new ResultError("it is a function; call it, and return what that gives");
-  if (typeof result === "symbol") throw new ResultError("it is a symbol");
+function encodeWhole(value, refusal) {
+  if (typeof value === "function") throw refusal("it is a function; call it, and return what that gives");
+  if (typeof value === "symbol") throw refusal("it is a symbol");
   try {
-    const text = wasmtoolCore.stringify(result) ?? "null";
+    const text = wasmtoolCore.stringify(value) ?? "null";
     // A replacer is slow, so it runs only if something may have been lost.
-    if (text.includes("{}") || text.includes("null")) JSON.stringify(result, refuseLoss);
+    if (text.includes("{}") || text.includes("null")) JSON.stringify(value, refuseLoss);
     return text;
   } catch (error) {
-    throw error instanceof Error && !(error instanceof ResultError) ? new ResultError(error.message) : error;
+    throw error instanceof Error ? refusal(error.message) : error;
   }
 }
 
@@ -83,15 +109,19 @@ function encodeResult(result) {
  * @param {string} script
  */
 function runScript(script) {
-  source = script;
-  // The wrapper adds no line before the script's first.
-  return wasmtoolCore.evaluate("(async () => {" + script + "\n})()", "script");
+  // Neither dropping a Markdown fence nor adding the wrapper moves a line.
+  source = script.includes("```") ? script.replace(/^(\s*)```\w*([^]*)```\s*$/, "$1$2") : script;
+  return wasmtoolCore.evaluate("(async () => {" + source + "\n})()", "script");
 }
 
 /** @param {unknown} result */
 function respondWith(result) {
-  const text = typeof result === "string" || Number.isFinite(result) ? JSON.stringify(result) : encodeResult(result);
-  if (result === undefined && logs.length === 0) logs.push("(the script returned nothing; end it with a return statement)");
+  const text = typeof result === "string" || Number.isFinite(result) ? JSON.stringify(result) : encodeWhole(result, (fault) => new ResultError(fault));
+  if (result === undefined && /\breturn\b/.test(source)) {
+    logs.push("(the script's result is undefined; if its code is inside a function, call that and return what it gives, as in: return main())");
+  } else if (result === undefined && logs.length === 0) {
+    logs.push("(the script returned nothing; end it with a return statement)");
+  }
   return '{"output":{"result":' + text + (logs.length > 0 ? `,"logs":${JSON.stringify(logs)}}}` : ',"logs":[]}}');
 }
 
@@ -114,11 +144,14 @@ wasmtoolCore.locate = ({ file, line, column }) => {
  */
 function adviceOn(thrown) {
   const sandbox = "There are no modules, network or files here; call tools.TOOL.OPERATION({...}).";
-  if (/^\s*```/.test(source)) return "Send the script without the Markdown fence.";
-  if (thrown instanceof SyntaxError && !/\n.*\bJSON\b|parse \(native\)/.test(String(thrown.stack))) {
-    return /^\s*(import|export)\s/m.test(source) ? sandbox : "The script must be plain JavaScript without types: the body of an async function.";
-  }
-  return thrown instanceof ReferenceError && /\b(require|fetch|process|module|window|document|Deno|Bun)\b/.test(thrown.message) ? sandbox : "";
+  if (/^\s*```/.test(source)) return "Send the script alone, with no Markdown round it.";
+  const isSyntax = thrown instanceof SyntaxError && !/\n.*\bJSON\b|parse \(native\)/.test(String(thrown.stack));
+  if (!isSyntax && !(thrown instanceof ReferenceError)) return "";
+  if (/\btools(\.\w+){1,2}-[a-z]/i.test(source)) return 'Put a name with a dash in brackets: tools["my-tool"]["my-operation"]({...}).';
+  if (isSyntax && /^\s*import\s/m.test(source)) return sandbox;
+  if (isSyntax) return "The script must be plain JavaScript without types or exports: the body of an async function. A function in it that awaits must be async too.";
+  if (/\b(require|fetch|process|module|window|document|Deno|Bun)\b/.test(thrown.message)) return sandbox;
+  return "A script has only the language itself, console, timers and tools.TOOL.OPERATION({...}).";
 }
 
 /**

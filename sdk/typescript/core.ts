@@ -5,7 +5,8 @@ export interface Host {
   HostError: new (code: string, message: string) => Error & { code: string };
   /** Calls a host function, and returns its output or throws a HostError. */
   callRaw(name: string, request: string): string;
-  callTool(uses: string, input: object): Promise<unknown>;
+  /** Calls a tool with JSON text. */
+  callTool(uses: string, input: string): Promise<unknown>;
   /** Like JSON.parse, but an integer that no number holds exactly becomes a bigint. */
   parse(text: string): unknown;
   stringify(value: unknown): string;

@@ -34,7 +34,7 @@ export const core: Host = {
     if (output instanceof Promise) throw new TypeError(`the fake for ${name} must not be async, since host functions block`);
     return core.stringify(output ?? {});
   },
-  callTool: async (uses, input) => core.parse(core.callRaw("tools.call", core.stringify({ uses, with: input }))),
+  callTool: async (uses, input) => core.parse(core.callRaw("tools.call", `{"uses":${JSON.stringify(uses)},"with":${input}}`)),
   parse: (text) =>
     JSON.parse(text, (_, value: unknown, { source = "" } = {}) => (/^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value)),
   stringify: (value) => JSON.stringify(value, (_, member: unknown) => (typeof member === "bigint" ? rawJSON(String(member)) : member)),

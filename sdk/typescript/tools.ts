@@ -19,7 +19,7 @@ export interface Operation {
  * HostError. Calls that are awaited together, as by Promise.all, run side by side.
  */
 export function call<Output = unknown>(uses: string, input: object = {}): Promise<Output> {
-  return core.callTool(uses, input) as Promise<Output>;
+  return core.callTool(uses, core.stringify(input)) as Promise<Output>;
 }
 
 /** Lists the operations that were granted. */

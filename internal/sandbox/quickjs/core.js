@@ -6,8 +6,8 @@
  * @property {(tool: Tool) => void} serve Names the handlers. The script must call it.
  * @property {(name: string, request: object) => any} call Calls a host function, and returns its output or throws a HostError.
  * @property {(name: string, request: string) => string} callRaw The same, on JSON text.
- * @property {(uses: string, input?: unknown) => Promise<any>} callTool Calls a tool. Calls that are made before the script
- *   next waits run side by side. It needs the functions tools.call and tools.call_many.
+ * @property {(uses: string, input: string) => Promise<any>} callTool Calls a tool with JSON text. Calls that are made before
+ *   the script next waits run side by side. It needs the functions tools.call and tools.call_many.
  * @property {new (code: string, message: string) => Error & {code: string}} HostError A host function's failure.
  * @property {(text: string) => any} parse Like JSON.parse, but an integer that no number holds exactly becomes a bigint.
  * @property {(value: unknown) => string} stringify Like JSON.stringify, but it writes a bigint too.
@@ -99,10 +99,10 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
   let toolCalls = [];
 
   /** @type {Core["callTool"]} */
-  const callTool = (uses, input = {}) =>
+  const callTool = (uses, input) =>
     new Promise((resolve, reject) => {
       // The error is made now, while the caller's line is on the stack.
-      toolCalls.push({ request: stringify({ uses, with: input }), error: new HostError("", ""), resolve, reject });
+      toolCalls.push({ request: `{"uses":${writeJSON(uses)},"with":${input}}`, error: new HostError("", ""), resolve, reject });
     });
 
   function sendToolCalls() {
