@@ -1,13 +1,14 @@
 // Bundles the project in the current directory for wasmtool build, which then joins the
 // result with the interpreter. Usage: node build.js ENTRY OUTPUT
 // It is JavaScript because Node takes longer to strip types than esbuild does to bundle.
-import { writeFileSync } from "node:fs";
-import { createRequire, isBuiltin, SourceMap } from "node:module";
 import path from "node:path";
 
 /** @import * as Esbuild from "esbuild" */
-/** @import { SourceMapping } from "node:module" */
 /** @import { Span } from "./start.ts" */
+
+// Importing these would also load all their optional parts, which slows every build.
+const { writeFileSync } = process.getBuiltinModule("node:fs");
+const { createRequire, isBuiltin } = process.getBuiltinModule("node:module");
 
 const [entry, output] = process.argv.slice(2);
 const sdk = import.meta.dirname;
@@ -33,26 +34,54 @@ async function print(kind, messages) {
   process.stderr.write((await esbuild.formatMessages(explained.slice(0, maxMessages), { kind })).join(""));
 }
 
+const base64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+/**
+ * Reads one segment of a source map's mappings: signed numbers in base 64 VLQ. Node's
+ * SourceMap does this too, but takes longer than bundling does.
+ * @param {string} segment
+ */
+function decodeSegment(segment) {
+  const numbers = [];
+  for (let at = 0, value = 0, shift = 0; at < segment.length; at++) {
+    const digit = base64.indexOf(segment[at]);
+    value |= (digit & 31) << shift;
+    shift += 5;
+    if (digit & 32) continue;
+    numbers.push(value & 1 ? -(value >> 1) : value >> 1);
+    value = shift = 0;
+  }
+  return numbers;
+}
+
 /**
  * Makes of a source map the few spans that start.ts needs to name a file and a line.
- * @param {string} code
- * @param {SourceMap} map
+ * @param {string[]} lines the bundle's
+ * @param {{sources: string[], mappings: string}} map
  */
-function findSpans(code, map) {
-  const files = ["", .../** @type {string[]} */ (map.payload.sources).filter((source) => source !== "<stdin>" && !path.resolve(source).startsWith(sdk + path.sep))];
-  const positions = new Map(files.map((file, position) => [file, position]));
+function findSpans(lines, { sources, mappings }) {
+  const files = ["", ...sources.filter((source) => source !== "<stdin>" && !path.resolve(source).startsWith(sdk + path.sep))];
+  const positions = sources.map((source) => Math.max(files.indexOf(source), 0));
+  const isAuthors = files.map((file) => file !== "" && !file.includes("node_modules/"));
   /** @type {Span[]} */
   const spans = [];
-  for (const [row, text] of code.split("\n").entries()) {
-    for (const { index } of text.matchAll(/[\w$]+/g)) {
-      const { originalSource, originalLine, generatedLine } = /** @type {SourceMapping} */ (map.findEntry(row, index));
-      if (generatedLine !== row) continue;
-      const [line, file, fileLine] = [row + 1, positions.get(originalSource) ?? 0, originalLine + 1];
-      const last = spans.at(-1);
-      const column = index === text.search(/[\w$]/) ? 0 : index + 1;
-      if (last?.[2] !== file || (file && last[3] + line - last[0] !== fileLine)) spans.push([line, column, file, fileLine]);
+  // A segment gives its column, source and line as steps from the segment before.
+  let [line, source, fileLine] = [0, 0, 1];
+  for (const row of mappings.split(";")) {
+    const canThrow = /[\w$]/.test(lines[line++] ?? "");
+    let column = 1;
+    let isFirst = true;
+    for (const segment of row ? row.split(",") : []) {
+      const [columnStep, sourceStep = 0, lineStep = 0] = decodeSegment(segment);
+      column += columnStep;
+      source += sourceStep;
+      fileLine += lineStep;
+      const file = positions[source];
       // esbuild joins the lines of some expressions. Only the author's are worth telling apart.
-      if (!file || files[file].includes("node_modules/")) break;
+      if (!canThrow || (!isFirst && !isAuthors[file])) continue;
+      const last = spans.at(-1);
+      if (last?.[2] !== file || (file && last[3] + line - last[0] !== fileLine)) spans.push([line, isFirst ? 0 : column, file, fileLine]);
+      isFirst = false;
     }
   }
   return { files, spans };
@@ -92,6 +121,6 @@ const result = await esbuild.build({
 await print("warning", result.warnings);
 
 const [map, code] = result.outputFiles.map((file) => file.text);
-const spans = JSON.stringify(findSpans(code, new SourceMap(JSON.parse(map))));
+const spans = JSON.stringify(findSpans(code.split("\n"), JSON.parse(map)));
 const source = `${code}\nfunction wasmtoolSpans() { return ${JSON.stringify(spans)}; }`;
 writeFileSync(output, JSON.stringify({ source, functions: findFunctions(code) }));
