@@ -5,8 +5,7 @@ import (
 	"fmt"
 )
 
-// Code says why a call failed. A Code is itself an error, so that
-// errors.Is(err, abi.Timeout) works. Later releases may add codes.
+// Code says why a call failed. It is an error, for errors.Is(err, abi.Timeout). Later releases may add codes.
 type Code string
 
 // The error codes.
@@ -26,6 +25,7 @@ const (
 	TooLarge         Code = "too_large"         // a message or a store is over its limit
 	Trap             Code = "trap"              // the guest crashed or exited
 	Busy             Code = "busy"              // no room for the call now; it may be tried again
+	RateLimited      Code = "rate_limited"      // the caller is past its rate or its spend; the message says when to try again
 	Unavailable      Code = "unavailable"       // a service behind a host function failed, or the registry is closed
 	Internal         Code = "internal"          // a fault of the host
 )

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
 	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/runtime"
@@ -101,6 +102,15 @@ func (t *trail) trace(what string, details ...slog.Attr) {
 func (t *trail) end(c *Call, err error) {
 	with, meta := c.With, c.Meta
 	record := append(make([]slog.Attr, 0, 20), slog.Int("version", auditVersion), t.number, usesOf(c.Uses))
+	if caller, ok := capability.CallerFrom(t.ctx); ok {
+		record = append(record, slog.String("caller", text.Clip(caller.Name, maxAuditedUses)))
+		if caller.Tenant != "" {
+			record = append(record, slog.String("tenant", text.Clip(caller.Tenant, maxAuditedUses)))
+		}
+	}
+	if c.approved {
+		record = append(record, slog.Bool("approved", true))
+	}
 	if c.outer != nil {
 		record = append(record, slog.Int64("parent", c.outer.number))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
 	"github.com/wasmtool/wasmtool/runtime"
 )
@@ -71,6 +72,7 @@ type Call struct {
 
 	registry *Registry
 	admitted bool       // it began before Close, which waits for it
+	approved bool       // a person agreed to it
 	outer    *outerCall // the call that made this one, or nil
 	number   int64      // in the audit
 	// The arguments and the output, where a caller or a mock gave them as a map.
@@ -100,7 +102,7 @@ func (c *Call) run(ctx context.Context) error {
 }
 
 func (c *Call) runTool(ctx context.Context) error {
-	err := c.withTool(func(t *tool, operation string) error {
+	err := c.withTool(ctx, func(t *tool, operation string) error {
 		if t.sandbox == nil {
 			return c.runMock(ctx, t, operation)
 		}
@@ -111,7 +113,7 @@ func (c *Call) runTool(ctx context.Context) error {
 }
 
 // withTool finds the tool and checks the arguments' form, and then runs use.
-func (c *Call) withTool(use func(t *tool, operation string) error) error {
+func (c *Call) withTool(ctx context.Context, use func(t *tool, operation string) error) error {
 	name, operation, err := ParseUses(c.Uses)
 	if err != nil {
 		return err
@@ -120,9 +122,9 @@ func (c *Call) withTool(use func(t *tool, operation string) error) error {
 	case !c.admitted:
 		err = errClosed()
 	case t == nil && c.outer != nil:
-		err = c.outer.unknownTool(name)
+		err = abi.Errorf(abi.UnknownTool, "there is no tool %s%s", quote(name), alternatives(name, c.callableTools(c.registry.viewOf(ctx))))
 	case t == nil || c.outer == nil && !c.registry.offers(name):
-		err = c.registry.unknownTool(name)
+		err = c.registry.unknownTool(ctx, name)
 	default:
 		if err = c.checkInput(&t.limits); err == nil {
 			err = use(t, operation)
@@ -177,7 +179,7 @@ func (c *Call) checkInput(limits *Limits) error {
 }
 
 func (c *Call) runGuest(ctx context.Context, t *tool, operation string) error {
-	op, err := t.operation(ctx, operation, c.OnEvent)
+	op, err := c.operation(ctx, t, operation)
 	if err != nil {
 		return err
 	}

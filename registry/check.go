@@ -30,6 +30,9 @@ func (o *Options) check(cacheDir string) error {
 			return fmt.Errorf("the tools to offer: %w", err)
 		}
 	}
+	if err := o.checkRoles(); err != nil {
+		return err
+	}
 	names := slices.Sorted(maps.Keys(o.Tools))
 	modules := sync.OnceValue(func() (m moduleFiles) {
 		for _, name := range names {

@@ -1,6 +1,9 @@
 package registry
 
-import "maps"
+import (
+	"cmp"
+	"maps"
+)
 
 // Derive is [New] for a host that reloads. The new registry shares r's budget
 // and compiled modules, so it keeps r's Engine, Budget, cache and PortableReset
@@ -10,6 +13,7 @@ import "maps"
 func (r *Registry) Derive(opts Options, keep ...string) (*Registry, error) {
 	// What is checked is what will run: r's cache, and the kept tools as they are.
 	opts.Tools = maps.Clone(opts.Tools)
+	opts.Usage = cmp.Or(opts.Usage, r.usage)
 	kept := make(map[string]*tool, len(keep))
 	for _, name := range keep {
 		kept[name] = r.tools[name]

@@ -52,16 +52,19 @@ type Operation struct {
 	ReadOnly bool `json:"readOnly"`
 	// Reach is the tool's, with Writes as [OperationSpec.ReadOnly] has it if that is set.
 	Reach Reach `json:"-"`
+	// Approve says that each call needs a person's approval.
+	Approve bool `json:"approve,omitempty"`
 }
 
-// Tools returns the names of the tools on offer, sorted. It loads no module.
+// Tools returns the names of the tools on offer, sorted, whatever the roles. It loads no module.
 func (r *Registry) Tools() []string { return slices.Clone(r.names) }
 
 // Describe loads one tool's module, with all its schemas, and describes it. If
 // the module loads but a schema is unusable, only Module is set beside the error.
-// It also describes a tool that [Options.Offer] leaves out.
+// It also describes a tool that [Options.Offer] leaves out. The context's caller, if
+// there is one, is shown only what its roles name.
 func (r *Registry) Describe(ctx context.Context, tool string) (ToolInfo, error) {
-	t, err := r.acquire(tool)
+	t, err := r.acquire(ctx, tool)
 	if err != nil {
 		return ToolInfo{}, attribute(err, tool, "")
 	}
@@ -75,8 +78,9 @@ func (r *Registry) Describe(ctx context.Context, tool string) (ToolInfo, error) 
 
 // Operations lists the operations of every tool that loads, in order of tool.
 // The error joins those of the tools that do not, so both results can be set.
+// The context's caller, if there is one, is shown only what its roles name.
 func (r *Registry) Operations(ctx context.Context) ([]Operation, error) {
-	return operationsOf(ctx, r.names, r.Describe)
+	return operationsOf(ctx, r.viewOf(ctx).toolsAmong(r.names), r.Describe)
 }
 
 // operationsOf loads and describes those tools side by side.
@@ -107,7 +111,13 @@ func (r *Registry) describe(ctx context.Context, t *tool) (ToolInfo, error) {
 		info.Version, info.Description, info.Warnings = m.info.Manifest.Version, m.info.Manifest.Description, slices.Clone(m.info.Warnings)
 	}
 	info.Description = cmp.Or(t.spec.Description, info.Description)
-	for _, declared := range m.offered {
+	shown := r.viewOf(ctx).operationsAmong(t.name, m.offered)
+	if len(shown) < len(m.offered) && m.info != nil { // the module's own words name the others
+		partial := *m.info
+		partial.Manifest.Operations, partial.Warnings = shown, nil
+		info.Module, info.Warnings = &partial, nil
+	}
+	for _, declared := range shown {
 		if err := ctx.Err(); err != nil {
 			return info, abi.Errorf(contextCode(err), "the schemas were not all read: %w", err)
 		}
@@ -123,7 +133,7 @@ func (r *Registry) describe(ctx context.Context, t *tool) (ToolInfo, error) {
 
 func (o *operation) describe(t *tool, reach Reach) Operation {
 	described := Operation{Uses: usesPrefix + t.name + "." + o.Name, Tool: t.name, Name: o.Name, Description: o.Description, ReadOnly: o.ReadOnly}
-	described.Reach = t.operationReach(o.Name, reach)
+	described.Reach, described.Approve = t.operationReach(o.Name, reach), t.spec.Operations[o.Name].Approve
 	if o.input != nil {
 		described.InputSchema = slices.Clone(o.InputSchema)
 	} else if o.fault != nil {

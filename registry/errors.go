@@ -80,8 +80,12 @@ func contextCode(err error) abi.Code {
 	return ""
 }
 
-func (r *Registry) unknownTool(name string) error {
-	known := r.names
+func (r *Registry) unknownTool(ctx context.Context, name string) error {
+	v := r.viewOf(ctx)
+	known := v.toolsAmong(r.names)
+	if v.roles != nil { // how the host is set up is no business of a caller's
+		return abi.Errorf(abi.UnknownTool, "there is no tool %s%s", quote(name), alternatives(name, known))
+	}
 	if name == rule.CatalogTool && !r.hasCatalog {
 		return abi.Errorf(abi.UnknownTool, "the tool %q needs a catalog; %s", name, howToWireCatalog)
 	}
@@ -92,11 +96,15 @@ func (r *Registry) unknownTool(name string) error {
 }
 
 func unknownOperation(tool, name string, declared []abi.Operation) error {
-	known := make([]string, len(declared))
-	for i, op := range declared {
-		known[i] = op.Name
+	return abi.Errorf(abi.UnknownOperation, "%w%s", &UnknownOperationError{Tool: tool, Operation: name}, alternatives(name, operationNames(declared)))
+}
+
+func operationNames(operations []abi.Operation) []string {
+	names := make([]string, len(operations))
+	for i, op := range operations {
+		names[i] = op.Name
 	}
-	return abi.Errorf(abi.UnknownOperation, "%w%s", &UnknownOperationError{Tool: tool, Operation: name}, alternatives(name, known))
+	return names
 }
 
 // alternatives ends a message with the name that was probably meant, or else

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/calltree"
 	"github.com/wasmtool/wasmtool/internal/rule"
 	"github.com/wasmtool/wasmtool/internal/text"
 )
@@ -40,6 +41,9 @@ func (c *Call) beginOuter(ctx context.Context, t *tool) (context.Context, *outer
 	} else {
 		o.calls = new(atomic.Int64)
 		c.registry.preload(ctx, t, c.OnEvent)
+		if c.registry.approves {
+			ctx = calltree.WithStoppableClocks(ctx)
+		}
 	}
 	return context.WithValue(ctx, outerKey{}, o), o
 }
@@ -81,6 +85,8 @@ func (o *outerCall) permit(uses string) *Error {
 	switch {
 	case err != nil:
 		return withCode(err, abi.InvalidUses)
+	case o.registry.roles != nil && !o.tool.grant.allows(name, operation): // the grant may name what the caller must not see
+		return abi.Errorf(abi.Denied, "the tool %q may not call %s; name that in grants.tools of the config", o.tool.name, quote(name+"."+operation))
 	case !o.tool.grant.allows(name, operation):
 		return abi.Errorf(abi.Denied, "the tool %q may not call %s; name that in grants.tools of the config, or with --allow tools=NAME. Its grant is: %s",
 			o.tool.name, quote(name+"."+operation), text.Clip(strings.Join(o.tool.spec.Grants.Tools, ", "), maxMessage/4))
@@ -96,15 +102,10 @@ func errTooManyCalls() *Error {
 	return abi.Errorf(abi.TooLarge, "one call may lead to at most %d calls of other tools; split the work between several", maxInnerCalls)
 }
 
-// unknownTool suggests only what the tool may call, which need not be what is offered.
-func (o *outerCall) unknownTool(name string) error {
-	return abi.Errorf(abi.UnknownTool, "there is no tool %s%s", quote(name), alternatives(name, o.tool.grant.toolsAmong(o.registry.allNames)))
-}
-
 // operations lists what the tool may call. A tool that does not load is left out.
 func (o *outerCall) operations(ctx context.Context) []Operation {
 	r, grant := o.registry, o.tool.grant
-	all, _ := operationsOf(ctx, grant.toolsAmong(r.allNames), func(ctx context.Context, name string) (ToolInfo, error) {
+	all, _ := operationsOf(ctx, r.viewOf(ctx).toolsAmong(grant.toolsAmong(r.allNames)), func(ctx context.Context, name string) (ToolInfo, error) {
 		return r.describe(ctx, r.tools[name])
 	})
 	granted := make([]Operation, 0, len(all))

@@ -19,7 +19,7 @@ func (c *Call) runMock(ctx context.Context, t *tool, name string) error {
 	op := &operation{} // with no schemas
 	if _, described := t.spec.Operations[name]; described {
 		var err error
-		if op, err = t.operation(ctx, name, nil); err != nil {
+		if op, err = c.operation(ctx, t, name); err != nil {
 			return err
 		}
 	}

@@ -31,6 +31,8 @@ type OperationSpec struct {
 	// Hidden leaves the operation out of lists, and makes a call of it
 	// [abi.UnknownOperation].
 	Hidden bool
+	// Approve lets each call run only after an [Approver] has agreed to it.
+	Approve bool
 
 	// The rest is for a WASI command. In Args, Stdin and the contents of Files,
 	// {name} stands for the value of that argument. The operation answers

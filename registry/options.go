@@ -79,6 +79,18 @@ type Options struct {
 	// Offer, unless it is empty, names the only tools that are listed and that can
 	// be called from outside. The others can still be called through [Grants.Tools].
 	Offer []string
+	// Roles, unless it is nil, lets a caller list and call only what one of its roles
+	// names, in inner calls too. The caller comes from [capability.WithCaller]. A call
+	// without one is denied; a list without one is the host's own, and shows everything.
+	Roles map[string]Role
+	// Approver is asked before each call of an operation with [OperationSpec.Approve].
+	// If it is nil, the one from [WithApprover] is.
+	Approver Approver
+	// Usage counts callers' rates and spend. If it is nil the registry has its own,
+	// which those derived from it share.
+	Usage *Usage
+	// Ledger, if set, keeps callers' spend in place of Usage.
+	Ledger Ledger
 }
 
 // ToolSpec describes one tool.

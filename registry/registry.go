@@ -13,8 +13,9 @@
 //
 //	if errors.Is(err, abi.Timeout) { ... }
 //
-// Every call passes through the same chain of steps: the audit, if it is on, and
-// then each [Step] of the embedder's. The adapters for MCP and function calling
+// Every call passes through the same chain of steps, of which only those in use are
+// there: the audit, the caller's [Role] and [Rate], each [Step] of the embedder's, the
+// caller's [Spend], and last the [Approver]. The adapters for MCP and function calling
 // call through a Registry, so the steps apply there too.
 //
 // A registry never changes. To follow a config file use package config, which
@@ -22,6 +23,8 @@
 package registry
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -45,6 +48,12 @@ type Registry struct {
 	names      []string // of the tools that are offered, sorted
 	allNames   []string // of all tools, sorted
 	preloaded  sync.Map // has each *tool whose tools grant has been loaded
+
+	roles    map[string]*role // nil if every call is allowed
+	usage    *Usage
+	ledger   Ledger // nil if usage keeps the spend
+	approver Approver
+	approves bool // some operation needs approval
 
 	closing  sync.RWMutex // keeps inFlight from growing once closed is set
 	closed   bool
@@ -76,8 +85,11 @@ func assemble(rt *runtime.Runtime, cacheDir string, opts *Options, inherited map
 		cacheDir:   cacheDir,
 		mock:       opts.Mock,
 		hasCatalog: opts.Catalog != nil,
-		steps:      opts.steps(),
 		login:      opts.Login,
+		roles:      newRoles(opts.Roles),
+		usage:      cmp.Or(opts.Usage, new(Usage)),
+		ledger:     opts.Ledger,
+		approver:   opts.Approver,
 		tools:      make(map[string]*tool, len(specs)),
 		allNames:   slices.Sorted(maps.Keys(specs)),
 	}
@@ -95,7 +107,9 @@ func assemble(rt *runtime.Runtime, cacheDir string, opts *Options, inherited map
 		}
 		t.registries.Add(1)
 		r.tools[name] = t
+		r.approves = r.approves || t.needsApproval()
 	}
+	r.steps = opts.steps(r.approves)
 	return r, nil
 }
 
@@ -152,14 +166,14 @@ func (r *Registry) offers(name string) bool {
 }
 
 // acquire finds a tool and keeps Close waiting. If it succeeds, endCall must follow.
-func (r *Registry) acquire(name string) (*tool, error) {
+func (r *Registry) acquire(ctx context.Context, name string) (*tool, error) {
 	if !r.beginCall() {
 		return nil, errClosed()
 	}
 	t := r.tools[name]
-	if t == nil {
+	if t == nil || !r.viewOf(ctx).showsTool(name) {
 		r.endCall()
-		return nil, r.unknownTool(name)
+		return nil, r.unknownTool(ctx, name)
 	}
 	return t, nil
 }

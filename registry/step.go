@@ -25,11 +25,11 @@ type Step func(ctx context.Context, call *Call, next func(context.Context) error
 // operation's schema, and repaired. It loads the module if need be. An error is
 // the one with which the call would fail.
 func (c *Call) Arguments(ctx context.Context) (with []byte, err error) {
-	err = c.withTool(func(t *tool, operation string) error {
+	err = c.withTool(ctx, func(t *tool, operation string) error {
 		if with = c.With; t.sandbox == nil {
 			return nil
 		}
-		op, err := t.operation(ctx, operation, c.OnEvent)
+		op, err := c.operation(ctx, t, operation)
 		if err == nil {
 			with, err = newSchemaCheck(ctx, t, op).input(c.With)
 		}
@@ -43,12 +43,27 @@ func (c *Call) Arguments(ctx context.Context) (with []byte, err error) {
 
 // steps returns the chain round each call, the outermost first. A built-in step
 // that is off is left out, and so costs nothing.
-func (o *Options) steps() (chain []Step) {
+func (o *Options) steps(approves bool) (chain []Step) {
 	if o.Audit != nil {
 		chain = append(chain, newAuditor(o).step)
 	}
+	if o.Roles != nil {
+		chain = append(chain, enforceRoles)
+	}
+	if o.anyRole(func(r Role) bool { return r.Rate.Per > 0 }) {
+		chain = append(chain, limitRate)
+	}
 	if len(o.Steps) > 0 {
 		chain = append(append(chain, checkAnswer), o.Steps...)
+		if o.Roles != nil {
+			chain = append(chain, enforceRoles) // again, since a step may change the request
+		}
+	}
+	if o.anyRole(func(r Role) bool { return r.Spend.Per > 0 }) {
+		chain = append(chain, limitSpend)
+	}
+	if approves {
+		chain = append(chain, requireApproval)
 	}
 	return chain
 }

@@ -99,14 +99,14 @@ func (t *tool) load(ctx context.Context, onEvent func(Event)) (*module, error) {
 }
 
 // operation returns an operation that is ready to be called.
-func (t *tool) operation(ctx context.Context, name string, onEvent func(Event)) (*operation, error) {
-	m, err := t.load(ctx, onEvent)
+func (c *Call) operation(ctx context.Context, t *tool, name string) (*operation, error) {
+	m, err := t.load(ctx, c.OnEvent)
 	if err != nil {
 		return nil, err
 	}
 	op := m.operations[name]
 	if op == nil {
-		return nil, unknownOperation(t.name, name, m.offered)
+		return nil, unknownOperation(t.name, name, c.registry.viewOf(ctx).operationsAmong(t.name, m.offered))
 	}
 	return op, op.compile()
 }

@@ -44,10 +44,15 @@ func (g toolsGrant) allows(tool, operation string) bool {
 	return slices.ContainsFunc(g.patterns, func(p toolPattern) bool { return g.names(p, tool) && matches(p.operation, operation) })
 }
 
+// namesTool reports whether the holder may call some operation of that tool.
+func (g toolsGrant) namesTool(tool string) bool {
+	return slices.ContainsFunc(g.patterns, func(p toolPattern) bool { return g.names(p, tool) })
+}
+
 // toolsAmong returns the names of which the holder may call some operation.
 func (g toolsGrant) toolsAmong(names []string) (granted []string) {
 	for _, name := range names {
-		if slices.ContainsFunc(g.patterns, func(p toolPattern) bool { return g.names(p, name) }) {
+		if g.namesTool(name) {
 			granted = append(granted, name)
 		}
 	}
@@ -127,7 +132,11 @@ func (r *Registry) preload(ctx context.Context, t *tool, onEvent func(Event)) {
 		if !seen[called] {
 			seen[called] = true
 			loading.Go(func() {
-				if _, err := called.load(ctx, func(e Event) { events <- e }); err != nil && ctx.Err() == nil {
+				if _, err := called.load(ctx, func(e Event) {
+					if e.Kind != EventWarning || r.viewOf(ctx).roles == nil {
+						events <- e
+					}
+				}); err != nil && ctx.Err() == nil && r.viewOf(ctx).showsTool(called.name) {
 					events <- Event{Kind: EventWarning, Message: fmt.Sprintf("the tool %q may call %q, which does not load: %v", t.name, called.name, err)}
 				}
 			})

@@ -38,7 +38,7 @@ type reply struct {
 var codes = []string{
 	string(abi.UnknownOperation), string(abi.InvalidInput), string(abi.InvalidOutput), string(abi.ToolError), string(abi.Denied),
 	string(abi.Timeout), string(abi.Canceled), string(abi.OutOfFuel), string(abi.OutOfMemory), string(abi.TooLarge),
-	string(abi.Trap), string(abi.Busy), string(abi.Unavailable), string(abi.Internal),
+	string(abi.Trap), string(abi.Busy), string(abi.RateLimited), string(abi.Unavailable), string(abi.Internal),
 }
 
 // cannable are the ABI's host functions that need a grant.
