@@ -22,7 +22,8 @@ type Merger struct {
 	// These are sums over the instances.
 	entries, tableEntries, elementEntries int64
 
-	pending []*Extern // live, but not yet followed
+	pending []*Extern   // live, but not yet followed
+	scratch relocations // of the function being followed
 }
 
 // Segments are numbered like the kinds of import, so that code can be renumbered by one rule.

@@ -1,6 +1,9 @@
 package wasm
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // relocations says where a function's code has indices that merging must renumber, which
 // spares decoding it a second time. To stay smaller than the code, each is one varint:
@@ -107,7 +110,7 @@ func (m *Merger) followCode(function *Extern) {
 			r.u32()
 		}
 		for _, kind := range in.indexKinds(b.code, buffer[:0]) {
-			function.relocations.add(r.pos-previous, kind)
+			m.scratch.add(r.pos-previous, kind)
 			index := r.u32()
 			if previous = r.pos; kind >= kindType {
 				continue
@@ -122,6 +125,7 @@ func (m *Merger) followCode(function *Extern) {
 			}
 		}
 	}
+	function.relocations, m.scratch = slices.Clone(m.scratch), m.scratch[:0]
 }
 
 // checkDeadCode decodes the functions that findLive has not, which checks their indices.
