@@ -18,8 +18,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"os"
 	"time"
 
@@ -29,6 +27,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/origin"
+	"github.com/wasmtool/wasmtool/internal/rule"
 )
 
 const (
@@ -121,16 +120,10 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	switch {
 	case len(via) > maxRedirects:
 		return invalid("the server redirects more than %d times", maxRedirects)
-	case next.URL.Scheme != "https" && (via[0].URL.Scheme == "https" || !isLoopback(next.URL.Host)):
+	case next.URL.Scheme != "https" && (via[0].URL.Scheme == "https" || !rule.IsLoopback(next.URL.Host)):
 		return invalid("the server redirects to plain HTTP, which is refused")
 	}
 	return nil
-}
-
-func isLoopback(hostAndPort string) bool {
-	host := (&url.URL{Host: hostAndPort}).Hostname()
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
 func (s *session) openRepository(ctx context.Context) (err error) {
@@ -144,7 +137,7 @@ func (s *session) openRepository(ctx context.Context) (err error) {
 		Client: s.http, Header: http.Header{"User-Agent": {"wasmtool"}}, Cache: auth.NewCache(), Credential: dockerLogin,
 	}
 	s.repository.MaxMetadataBytes, s.repository.ReferrerListMaxPages = maxDocument, maxSignatures
-	if !isLoopback(s.source.Registry) {
+	if !rule.IsLoopback(s.source.Registry) {
 		return nil
 	}
 	// A registry on loopback may speak plain HTTP, which shows in its answer to TLS.
