@@ -18,7 +18,10 @@ const EnvState = "WASMTOOL_STATE"
 func kvGrant(v yamlnode.Node) (*kv.Options, error) {
 	var opts kv.Options
 	if v.Kind == yaml.MappingNode {
-		return &opts, yamlnode.Fields{"quota": yamlnode.Into(&opts.Quota, yamlnode.Scalar(parseSize))}.Read(v)
+		return &opts, yamlnode.Fields{
+			"quota": yamlnode.Into(&opts.Quota, yamlnode.Scalar(parseSize)),
+			"per":   yamlnode.Into((*string)(&opts.Per), oneOf(string(kv.PerCaller), string(kv.PerTenant))),
+		}.Read(v)
 	}
 	granted, err := yamlnode.Bool(v)
 	if err != nil {

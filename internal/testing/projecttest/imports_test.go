@@ -33,7 +33,7 @@ var groups = []string{"internal/cli", "internal/sandbox", "internal/testing"}
 // ending in a slash stands for that folder and all below it. The rows follow the
 // map in docs/contributing.md, from the top down.
 var mayImport = map[string][]string{
-	"cmd":          {"internal/cli/", "config", "internal/config/", "adapter/", "registry", "runtime/", "internal/sandbox/cache", "internal/sandbox/engine/wazero", "catalog/", leaves, "abi"},
+	"cmd":          {"internal/cli/", "config", "internal/config/", "adapter/", "registry", "runtime/", "internal/sandbox/cache", "internal/sandbox/engine/wazero", "catalog/", "state/", leaves, "abi"},
 	"internal/cli": {".", "internal/cli/", "internal/config/", "registry", "runtime", "internal/sandbox/", "capability", "catalog", leaves, "abi"},
 
 	"config":          {"internal/config/", "registry", "catalog", "capability/", leaves, "abi"},
@@ -42,6 +42,8 @@ var mayImport = map[string][]string{
 	"adapter":              {"registry", leaves, "abi"},
 	"adapter/eino":         {"adapter/functions"},
 	"adapter/eino/example": {"adapter/", "catalog", "registry"},
+
+	"state": {"registry", "capability/", "internal/kvstore/", leaves, "abi"},
 
 	"codemode": {"internal/sandbox/quickjs"},
 	"registry": {"runtime", "internal/sandbox/cache", "catalog", "capability", "guests", leaves, "abi"},
@@ -61,9 +63,12 @@ var mayImport = map[string][]string{
 
 	"catalog":        {"catalog", "capability", leaves, "abi"},
 	"capability":     {"capability", leaves, "abi"},
+	"capability/kv":  {"capability", "internal/kvstore/", "abi"},
 	"guests":         {},
 	"guests/catalog": {"sdk/go", "sdk/go/catalog", "abi"},
 	"guests/native":  {"sdk/go", "abi"},
+
+	"internal/kvstore": {"internal/kvstore/", "capability", leaves, "abi"},
 
 	"sdk": {"sdk/", "abi"},
 

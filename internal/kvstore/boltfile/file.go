@@ -1,4 +1,4 @@
-package kv
+package boltfile
 
 import (
 	"context"
@@ -12,19 +12,21 @@ import (
 	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/wasmtool/wasmtool/internal/kvstore/txn"
 )
 
 // lease is how long the file stays open for further reads. bbolt admits one
 // process at a time, so this is also how long another one waits for it.
 const lease = 5 * time.Millisecond
 
-// file is the store's bbolt file. It is locked and opened when a call needs it,
+// File is the store's bbolt file. It is locked and opened when a call needs it,
 // and closed again after a lease, so that other processes can use it too.
-type file struct {
+type File struct {
 	path   string
 	closed atomic.Bool
 
-	mutex   mutex // guards the rest
+	mutex   txn.Mutex // guards the rest
 	open    *openFile
 	checked fileVersion // the file as it was when last known to be sound
 }
@@ -37,29 +39,29 @@ type openFile struct {
 	expiry *time.Timer
 }
 
-// transact runs one read or one commit on a tool's keys.
-func (f *file) transact(ctx context.Context, tool string, write bool, fn func(keyspace) error) error {
-	wait := waitWithin(ctx, "the key-value store's file is in use, perhaps by another process")
-	if err := f.mutex.lock(wait); err != nil {
+// transact runs one read or one commit on the bucket of entries, which is nil
+// for a read while there is no file.
+func (f *File) transact(ctx context.Context, write bool, fn func(data *bolt.Bucket) error) error {
+	wait := txn.WaitWithin(ctx, "the key-value store's file is in use, perhaps by another process")
+	if err := f.mutex.Lock(wait); err != nil {
 		return err
 	}
-	defer f.mutex.unlock()
+	defer f.mutex.Unlock()
 	if f.closed.Load() {
-		return errClosed()
+		return txn.ErrClosed()
 	}
 	if err := f.acquire(wait, write); err != nil {
 		_ = f.release()
 		return withoutPath(err)
 	}
 	if f.open.db == nil {
-		return fn(keyspaceOf(nil, tool))
+		return fn(nil)
 	}
-	err := f.runTx(write, func(data *bolt.Bucket) error { return fn(keyspaceOf(data, tool)) })
-	return withoutPath(err)
+	return withoutPath(f.runTx(write, fn))
 }
 
 // acquire leaves the file locked and, if it exists or is wanted, open.
-func (f *file) acquire(w wait, create bool) error {
+func (f *File) acquire(w txn.Wait, create bool) error {
 	if f.open == nil {
 		lock, err := lockNamed(w, f.path, "store")
 		if err != nil {
@@ -84,13 +86,13 @@ func (f *file) acquire(w wait, create bool) error {
 
 // openChecked reads the whole file the first time, and again whenever something
 // other than a commit has changed it.
-func (f *file) openChecked(w wait) error {
+func (f *File) openChecked(w txn.Wait) error {
 	current, err := checkFile(f.path, f.checked)
 	if err != nil {
 		return err
 	}
 	options := &bolt.Options{Timeout: time.Nanosecond, NoStatistics: true, OpenFile: f.open.openExisting}
-	err = w.poll(func() (bool, error) {
+	err = w.Poll(maxPoll, func() (bool, error) {
 		err := recoverDamage(func() (err error) {
 			f.open.db, err = bolt.Open(f.path, 0o600, options)
 			return err
@@ -115,7 +117,7 @@ func (o *openFile) openExisting(path string, flag int, mode os.FileMode) (_ *os.
 }
 
 // runTx runs a bbolt transaction. After a failure the file is closed.
-func (f *file) runTx(write bool, fn func(data *bolt.Bucket) error) error {
+func (f *File) runTx(write bool, fn func(data *bolt.Bucket) error) error {
 	var tx *bolt.Tx
 	err := recoverDamage(func() (err error) {
 		if tx, err = f.open.db.Begin(write); err != nil {
@@ -180,7 +182,7 @@ func createFile(path string) error {
 	return nil
 }
 
-func (f *file) release() (err error) {
+func (f *File) release() (err error) {
 	o := f.open
 	if o == nil {
 		return nil
@@ -196,23 +198,24 @@ func (f *file) release() (err error) {
 	return withoutPath(err)
 }
 
-func (f *file) expire() {
-	f.mutex.lockBlocking()
-	defer f.mutex.unlock()
+func (f *File) expire() {
+	f.mutex.LockBlocking()
+	defer f.mutex.Unlock()
 	_ = f.release() // every commit is on the disk already
 }
 
 // releaseIfIdle spares another process the rest of the lease.
-func (f *file) releaseIfIdle() {
-	if f.mutex.tryLock() {
-		defer f.mutex.unlock()
+func (f *File) releaseIfIdle() {
+	if f.mutex.TryLock() {
+		defer f.mutex.Unlock()
 		_ = f.release()
 	}
 }
 
-func (f *file) close() error {
+// Close waits for a read or a commit in progress, and fails all later ones.
+func (f *File) Close() error {
 	f.closed.Store(true)
-	f.mutex.lockBlocking()
-	defer f.mutex.unlock()
+	f.mutex.LockBlocking()
+	defer f.mutex.Unlock()
 	return f.release()
 }

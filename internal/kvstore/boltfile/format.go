@@ -1,4 +1,4 @@
-package kv
+package boltfile
 
 import (
 	"bytes"
@@ -7,8 +7,11 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/wasmtool/wasmtool/internal/kvstore/txn"
 )
 
 // The file is a bbolt database of two buckets; docs/guides/storage.md has the layout.
@@ -17,19 +20,11 @@ const (
 	formatBucket  = "wasmtool.kv"
 	versionKey    = "version"
 	dataBucket    = "data"
-	// usageKey, which no tool can name, holds how much of its quota a tool uses.
+	// usageKey, which no tool can name, holds how much of its quota a space uses.
 	usageKey = ""
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
-// cost is what an entry counts against the quota. No value means no entry.
-func cost(keyBytes, valueBytes int) int64 {
-	if valueBytes == 0 {
-		return 0
-	}
-	return int64(keyBytes) + int64(valueBytes) + keyOverhead
-}
 
 // checksum covers an entry's key and value, since bbolt checks neither.
 func checksum(key, value []byte) uint32 {
@@ -84,8 +79,8 @@ func checkEntries(data *bolt.Bucket) error {
 		if err != nil {
 			return err
 		}
-		if _, own, _ := bytes.Cut(key, []byte{endOfTool}); string(own) != usageKey {
-			unaccounted += cost(len(own), len(value))
+		if _, own, _ := bytes.Cut(key, []byte{endOfSpace}); string(own) != usageKey {
+			unaccounted += txn.Cost(len(own), len(value))
 			return nil
 		}
 		used, err := parseUsed(value)
@@ -106,17 +101,34 @@ func parseUsed(value []byte) (int64, error) {
 	return used, nil
 }
 
-// endOfTool parts a tool's name from its keys. It never occurs in UTF-8.
-const endOfTool = 0xFF
+// These bytes never occur in UTF-8, so no name or key can pass for another's.
+const (
+	endOfSpace = 0xFF   // parts a space's name from its keys
+	separator  = "\xFE" // parts the fields of a space's name
+)
 
-// keyspace is one tool's part of the file, for the length of one read or commit.
+// nameOf is a space's name in the file. That of a shared space is the tool's own.
+func nameOf(space txn.Space) string {
+	if space.Per == "" {
+		return space.Tool
+	}
+	return space.Tool + separator + space.Per + separator + space.Owner
+}
+
+func spaceNamed(name string) (space txn.Space) {
+	space.Tool, name, _ = strings.Cut(name, separator)
+	space.Per, space.Owner, _ = strings.Cut(name, separator)
+	return space
+}
+
+// keyspace is one space's part of the file, for the length of one read or commit.
 type keyspace struct {
 	data   *bolt.Bucket // nil while there is no file
 	prefix []byte
 }
 
-func keyspaceOf(data *bolt.Bucket, tool string) keyspace {
-	return keyspace{data: data, prefix: append([]byte(tool), endOfTool)}
+func keyspaceOf(data *bolt.Bucket, name string) keyspace {
+	return keyspace{data: data, prefix: append([]byte(name), endOfSpace)}
 }
 
 func (k keyspace) full(key string) []byte { return append(slices.Clip(k.prefix), key...) }
@@ -138,7 +150,7 @@ func (k keyspace) get(key string) ([]byte, error) {
 }
 
 func (k keyspace) costOf(key string) int64 {
-	return cost(len(key), max(0, len(k.sealed(key))-crc32.Size))
+	return txn.Cost(len(key), max(0, len(k.sealed(key))-crc32.Size))
 }
 
 // put stores a value, or deletes the key if that is nil.

@@ -1,4 +1,4 @@
-package kv
+package boltfile
 
 import (
 	"errors"
@@ -6,8 +6,6 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 )
-
-func errClosed() error { return abi.Errorf(abi.Unavailable, "the key-value store is closed") }
 
 func errDamaged(how string) error {
 	return abi.Errorf(abi.Unavailable, "the key-value store's file is damaged: %s; restore it from a backup, or move it away to start with an empty store", how)

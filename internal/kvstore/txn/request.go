@@ -1,4 +1,4 @@
-package kv
+package txn
 
 import (
 	"encoding/json"
