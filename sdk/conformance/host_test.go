@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/internal/cli/toolchain"
 )
 
 // exchange is a request that the tool must make, and the reply to it.
@@ -89,6 +90,9 @@ func (s *subject) testHostFunction(t *testing.T) {
 func (s *subject) testTools(t *testing.T) {
 	for _, with := range []string{`{}`, `{"error":{"code":"none"},"n":[9007199254740993]}`, withText(awkward)} {
 		s.expect(t, "granted.tools", with, `{"listed":1,"description":"Returns its arguments.","refused":"denied","echoed":`+with+`}`)
+	}
+	if s.language == toolchain.AssemblyScript {
+		t.Run("the fake host", s.testAssemblyScriptFake)
 	}
 }
 
