@@ -14,6 +14,7 @@ import (
 	"github.com/wasmtool/wasmtool/internal/modulefile"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/component"
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention/component/toolworld"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/detect"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention/extism"
 	"github.com/wasmtool/wasmtool/internal/sandbox/linker"
@@ -44,8 +45,9 @@ type Report struct {
 	Warnings []string   `json:"warnings,omitempty"`
 	Error    *abi.Error `json:"error,omitempty"`
 
-	manifest *ironclaw.Manifest // nil unless it is an IronClaw tool's
-	said     *abi.Manifest      // nil unless it loads
+	manifest     *ironclaw.Manifest // nil unless it is an IronClaw tool's
+	said         *abi.Manifest      // nil unless it loads
+	speaksOurABI bool               // as a core module or as a component
 
 	hostDescribed bool
 	command       bool // it is a WASI command, as a core module or as a component
@@ -129,6 +131,7 @@ func (r *Report) readInterface(module *wasm.Interface) {
 	r.Convention, r.Reach = kind.Name, reachOf(module.Imports, kind)
 	r.hostDescribed = kind.HostDescribes != nil && kind.HostDescribes(module)
 	r.command = kind.Name == convention.Command.Name || component.IsCommand(module)
+	r.speaksOurABI = kind.Name == convention.Native.Name || toolworld.IsWorld(module.World)
 	r.Imports, r.manifest = []string{}, manifestOf(module)
 	for _, imported := range module.Imports {
 		r.Imports = append(r.Imports, imported.Module+"."+imported.Name)
@@ -143,7 +146,7 @@ func (r *Report) readInterface(module *wasm.Interface) {
 func (r *Report) readInfo(info *runtime.Info) {
 	manifest := &info.Manifest
 	r.said = manifest
-	if r.Convention == convention.Native.Name || r.manifest != nil { // the others have no name of their own
+	if r.speaksOurABI || r.manifest != nil { // the others have no name of their own
 		r.Name, r.Version, r.Description = manifest.Name, manifest.Version, manifest.Description
 	}
 	r.Operations, r.Memory.Snapshot = manifest.Operations, info.SnapshotMemory

@@ -14,6 +14,9 @@ import (
 // NativeModule is the import module of version 1 of our own ABI.
 const NativeModule = "wasmtool_v1"
 
+// Envelope is the part of a response, in bytes, that does not count against the output limit.
+const Envelope = len(`{"output":}`)
+
 // HostFunctions are the functions that the ABI defines, beside the embedder's
 // own, whose names begin with EmbedderPrefix.
 var HostFunctions = []string{
@@ -59,7 +62,7 @@ func bindNative(module *wasm.Interface, settings Settings) (Convention, error) {
 			return nil, err
 		}
 	}
-	if err := checkPayload(settings.Payload); err != nil {
+	if err := CheckPayload(settings.Payload); err != nil {
 		return nil, err
 	}
 	c := &native{Settings: settings, imports: module.Imports}
@@ -175,7 +178,7 @@ func (s *nativeSession) respond(pointer, length uint64) error {
 	switch {
 	case !s.calling && length > MaxManifestBytes:
 		return manifestTooLarge(len(response))
-	case s.calling && int64(len(response)-len(`{"output":}`)) > s.MaxOutput:
+	case s.calling && int64(len(response)-Envelope) > s.MaxOutput:
 		return abi.Errorf(abi.TooLarge, "the tool's response is %s; the output limit is %s", text.SizeOver(int64(length), s.MaxOutput), text.Size(s.MaxOutput))
 	}
 	if err := s.guest.Buffer(int64(length)); err != nil {

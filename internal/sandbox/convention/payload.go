@@ -20,7 +20,8 @@ func PayloadImports(payload wasm.Payload) (imports []wasm.Import) {
 	return imports
 }
 
-func checkPayload(payload wasm.Payload) error {
+// CheckPayload refuses a payload that lists something other than a host function.
+func CheckPayload(payload wasm.Payload) error {
 	for _, function := range payload.Functions {
 		if !IsHostFunction(function) {
 			return abi.Errorf(abi.InvalidModule, "its payload lists %q, and no such host function exists", function)

@@ -9,7 +9,7 @@ const (
 
 // Payload is the part of a module that is not compiled, such as the script for an
 // interpreter. Modules that differ only in their payloads share their compiled code.
-// In a binary it is the last section, a custom one.
+// In a module or a component it is the last section, a custom one.
 type Payload struct {
 	// Functions are the host functions that the guest calls by their position here,
 	// so that using another one changes no code.
@@ -40,7 +40,7 @@ func CutPayload(binary []byte) (code []byte, payload Payload, err error) {
 // findPayload returns where the payload's section starts and a reader for its
 // content, or else a nil reader.
 func findPayload(binary []byte) (start int, content *reader) {
-	if !bytes.HasPrefix(binary, []byte(header)) {
+	if len(binary) < len(header) || !bytes.HasPrefix(binary, []byte(header[:4])) { // a component's sections are framed alike
 		return 0, nil
 	}
 	var ignored error

@@ -34,7 +34,7 @@ type Dialect struct {
 }
 
 // Operations is a [Dialect] bound to one component. It is safe for concurrent use, and
-// its methods are those of [convention.Session].
+// its methods are those of [convention.Session]. It may have a Start(*Instance) error too.
 type Operations interface {
 	Describe(*Instance) (abi.Manifest, error)
 	Call(instance *Instance, operation string, with []byte) (abi.Response, error)

@@ -145,8 +145,13 @@ func (c *component) NewSession(guest convention.Guest) convention.Session {
 	return session{c, &Instance{Host: wasip2.Host{Guest: guest, Settings: &c.settings}, handles: canon.NewTable(guest)}}
 }
 
-// Start has nothing to do: the linked module's start function sets a component up.
-func (session) Start() error { return nil }
+// Start runs the dialect's own set-up, if any. The linked module's start function has done the rest.
+func (s session) Start() error {
+	if starter, ok := s.operations.(interface{ Start(*Instance) error }); ok {
+		return starter.Start(s.Instance)
+	}
+	return nil
+}
 
 func (s session) Describe() (abi.Manifest, error) { return s.operations.Describe(s.Instance) }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 	"github.com/wasmtool/wasmtool/internal/sandbox/wasm"
 )
 
@@ -22,6 +23,9 @@ var wasiReach = map[string]string{
 
 // reaches serves [convention.Kind]. The linker names an import by its interface and function.
 func (d dialectList) reaches(imported wasm.Import) ([]string, bool) {
+	if imported.Module == convention.NativeModule { // an entry of the payload's list
+		return convention.Native.Reaches(imported)
+	}
 	function, ok := d.lookUp(imported.Module, imported.Name)
 	if !ok {
 		// Those of the other roles only work on the instance's own handles and memory.
