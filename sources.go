@@ -14,4 +14,5 @@ import "embed"
 //go:embed sdk/c/wasmtool.c sdk/c/wasmtool.h
 //go:embed sdk/assemblyscript/*.ts sdk/assemblyscript/asconfig.json sdk/assemblyscript/*.js
 //go:embed sdk/typescript/*.ts sdk/typescript/build.js sdk/typescript/package.json sdk/typescript/web
+//go:embed sdk/python/tool.wit sdk/python/wasmtool/*.py sdk/python/wasmtool/py.typed
 var SDKSources embed.FS

@@ -67,3 +67,14 @@ func TestIntegrationNewAndBuildInJavaScript(t *testing.T) {
 	a.run(0, "wasmtool", "build", "hello", "-o", "hello.wasm")
 	a.sees(a.run(0, "wasmtool", "inspect", "hello.wasm"), "by http.request")
 }
+
+func TestIntegrationNewAndBuildInPython(t *testing.T) {
+	a := newAuthor(t)
+	a.startTool("python", ".venv/bin/python", "-m", "unittest")
+	a.sees(a.run(0, "wasmtool", "sdk", "update", "hello"), "up to date")
+	inspected := a.run(0, "wasmtool", "inspect", "hello.wasm")
+	if a.sees(inspected, "log.write", "0.1.0"); strings.Contains(inspected, "http") || strings.Contains(inspected, "kv.") {
+		a.Errorf("a tool that uses no grant is said to:\n%s", inspected)
+	}
+	a.failsToBuild("requirements.txt", "not a requirement", "pip failed")
+}

@@ -87,7 +87,7 @@ func (a author) startTool(language string, test ...string) {
 	a.sees(a.run(0, "wasmtool", "test", "hello", "hello.wasm"), "2 passed")
 
 	if code, payload, _ := wasm.CutPayload(a.read("hello.wasm")); len(code) < len(a.read("hello.wasm")) { // a script
-		if !slices.Equal(payload.Functions, []string{"log.write"}) {
+		if slices.ContainsFunc(payload.Functions, func(name string) bool { return name != "log.write" && name != "progress.report" }) {
 			a.Errorf("the module lists %q, though it calls no host function", payload.Functions)
 		}
 		return

@@ -180,7 +180,7 @@ func (c *testCommand) adviseWarmUp(path string, found []casefile.ColdStart) {
 	if len(found) > 0 {
 		c.ui.say(`wasmtool: every call starts afresh, so what the tool sets up on first use is set up in each one.
 Run that code once on a sample, in a warm-up hook: tool.WarmUp in Go, Tool::warm_up in Rust,
-wt_warm_up in C, warmUp in AssemblyScript and TypeScript. In any other module, run it at start-up.
+wt_warm_up in C, warmUp in AssemblyScript and TypeScript, warm_up in Python. In any other module, run it at start-up.
 If there is a hook already, its sample lacks something that these cases use.`)
 	}
 }

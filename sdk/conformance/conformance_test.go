@@ -54,6 +54,9 @@ func TestIntegrationConformance(t *testing.T) {
 			if s.language == toolchain.TypeScript {
 				scriptProject{s.dir}.test(t)
 			}
+			if s.language == toolchain.Python {
+				s.testPython(t)
+			}
 		})
 	}
 }
@@ -131,7 +134,7 @@ func (s *subject) testErrors(t *testing.T) {
 func (s *subject) testPanic(t *testing.T) {
 	text := "lost %s " + strings.Repeat("é😀", 150)
 	code := abi.Trap
-	if s.language == toolchain.TypeScript { // an uncaught exception is how a script reports a failure
+	if s.language == toolchain.TypeScript || s.language == toolchain.Python { // an uncaught exception is how a script reports a failure
 		code = abi.ToolError
 	}
 	got := s.expectFailure(t, "bare.panic", withText(text), code)

@@ -20,6 +20,7 @@ import (
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/cli/scaffold"
 	"github.com/wasmtool/wasmtool/internal/cli/toolchain"
+	"github.com/wasmtool/wasmtool/internal/testing/componenttest"
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 	"github.com/wasmtool/wasmtool/registry"
 )
@@ -38,6 +39,17 @@ func build(t *testing.T, dir string, language toolchain.Language) []byte {
 	if err := os.WriteFile(filepath.Join(dir, project.Source), source, 0o600); err != nil {
 		t.Fatal(err)
 	}
+	if language != toolchain.Python {
+		return compile(t, dir, language)
+	}
+	// This build is slow, so the runs on both engines share it.
+	built := must(componenttest.Once("conformance-python", dir, func(dir string) error {
+		return os.WriteFile(filepath.Join(dir, "tool.wasm"), compile(t, dir, language), 0o600)
+	}))
+	return must(os.ReadFile(filepath.Join(built, "tool.wasm")))
+}
+
+func compile(t *testing.T, dir string, language toolchain.Language) []byte {
 	var log bytes.Buffer
 	module, err := toolchain.Build(t.Context(), toolchain.Options{Dir: dir, Language: language, Log: &log})
 	if err != nil || bytes.Contains(bytes.ToLower(log.Bytes()), []byte("warning")) {

@@ -54,6 +54,7 @@ var layouts = map[toolchain.Language]layout{
 	toolchain.AssemblyScript: {"assembly/tool.ts", "npm test", "asconfig.json", map[string]string{"sdk/assemblyscript": "."}},
 	toolchain.TypeScript:     {"tool.ts", "npm test", "build.js", map[string]string{"sdk/typescript": "."}},
 	toolchain.JavaScript:     {"tool.js", "npm test", "build.js", map[string]string{"sdk/typescript": "."}},
+	toolchain.Python:         {"tool.py", filepath.ToSlash(toolchain.ProjectPython) + " -m unittest", "tool.wit", map[string]string{"sdk/python": "."}},
 }
 
 // files maps a path in the project, with forward slashes, to its content.

@@ -33,6 +33,9 @@ var (
 	installNode       = installation{"Node.js with npm",
 		"conda install -c conda-forge nodejs\nor take Node.js 22 or later from https://nodejs.org",
 		"brew install node", "winget install OpenJS.NodeJS.LTS"}
+	installPython = installation{"Python 3.11 or later with venv",
+		"sudo apt-get install python3-venv\nor: conda install -c conda-forge python",
+		"brew install python", "winget install Python.Python.3.14"}
 )
 
 // installC names all the parts at once, since whoever lacks one often lacks more.

@@ -24,10 +24,11 @@ const (
 	AssemblyScript Language = "assemblyscript"
 	TypeScript     Language = "typescript"
 	JavaScript     Language = "javascript"
+	Python         Language = "python"
 )
 
 // Languages lists the names of all languages.
-var Languages = []string{string(Go), string(Rust), string(C), string(AssemblyScript), string(TypeScript), string(JavaScript)}
+var Languages = []string{string(Go), string(Rust), string(C), string(AssemblyScript), string(TypeScript), string(JavaScript), string(Python)}
 
 // ParseLanguage reads a language's name, in any letter case.
 func ParseLanguage(name string) (Language, error) {
@@ -47,6 +48,7 @@ func Detect(dir string) (Language, error) {
 		Go:             exists(dir, "go.mod") || hasFileEnding(dir, ".go"),
 		Rust:           exists(dir, "Cargo.toml"),
 		AssemblyScript: exists(dir, "asconfig.json"),
+		Python:         exists(dir, pythonSource),
 	} {
 		if marks {
 			found = append(found, string(language))
@@ -60,7 +62,7 @@ func Detect(dir string) (Language, error) {
 	case hasFileEnding(dir, ".c") || hasFileEnding(filepath.Join(dir, "src"), ".c"): // the others may hold C too
 		return C, nil
 	}
-	return "", fmt.Errorf("%s holds no project: it has no Cargo.toml, asconfig.json, .go or .c file, and no package.json that depends on wasmtool-sdk; wasmtool new writes one", dir)
+	return "", fmt.Errorf("%s holds no project: it has no Cargo.toml, asconfig.json, tool.py, .go or .c file, and no package.json that depends on wasmtool-sdk; wasmtool new writes one", dir)
 }
 
 func hasFileEnding(dir, suffix string) bool {

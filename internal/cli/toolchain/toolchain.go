@@ -56,7 +56,7 @@ func Build(ctx context.Context, options Options) ([]byte, error) {
 	}
 	compile := map[Language]func() (string, error){
 		Go: b.compileGo, Rust: b.compileRust, C: b.compileC, AssemblyScript: b.compileAssemblyScript,
-		TypeScript: b.compileScript, JavaScript: b.compileScript,
+		TypeScript: b.compileScript, JavaScript: b.compileScript, Python: b.compilePython,
 	}[options.Language]
 	file, err := compile()
 	if err != nil {

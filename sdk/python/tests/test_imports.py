@@ -1,0 +1,54 @@
+import importlib
+import pathlib
+import sys
+import tempfile
+import unittest
+from unittest import mock
+
+from wasmtool._errors import explain
+from wasmtool._imports import Archive, NativeFinder
+
+
+class ImportsTest(unittest.TestCase):
+    def setUp(self):
+        self.directory = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.enterContext(mock.patch.dict(sys.modules))
+        self.enterContext(mock.patch.object(sys, "path", [str(self.directory), *sys.path]))
+        self.enterContext(mock.patch.object(sys, "meta_path", [*sys.meta_path, NativeFinder()]))
+
+    def save(self, name, source=b""):
+        (self.directory / name).parent.mkdir(exist_ok=True)
+        (self.directory / name).write_bytes(source)
+
+    def failure(self, module):
+        try:
+            importlib.import_module(module)
+        except (ImportError, SyntaxError) as error:
+            return explain(error).replace(f"{self.directory}/", "")
+        self.fail(f"{module} was imported")
+
+    def test_native_code_is_named_though_the_package_hides_the_cause(self):
+        self.save("fast/_core.cpython-39-other.so")
+        self.save("fast/__init__.py", b"try:\n    from ._core import add\nexcept ImportError:\n    raise ImportError('reinstall')\n")
+        self.assertRegex(self.failure("fast"), r"(?s)at <module> \(fast/__init__.py:4\).*\nfast._core is native code")
+
+    def test_a_package_may_fall_back_from_native_code(self):
+        self.save("either/_core.cpython-39-other.so")
+        self.save("either/__init__.py", b"try:\n    from . import _core\nexcept ImportError:\n    slow = True\n")
+        self.assertTrue(importlib.import_module("either").slow)
+
+    def test_a_syntax_error_has_its_line(self):
+        self.save("broken.py", b"\ndef (")
+        self.assertIn("SyntaxError: invalid syntax\n    at broken.py:2\n", self.failure("broken"))
+
+    def test_the_rest_of_a_used_package_outlives_its_files(self):
+        self.save("used/__init__.py")
+        self.save("used/later/__init__.py", b"from .part import word")
+        self.save("used/later/part.py", b"\xef\xbb\xbfword = '\xc3\xa9'\r\n")
+        self.save("unused.py")
+        importlib.import_module("used")
+        archive = Archive()
+        archive.add(str(self.directory), only_used=True)
+        sys.meta_path[:] = [archive]
+        self.assertEqual(importlib.import_module("used.later").word, "é")
+        self.assertIn("import it at the top", self.failure("unused"))
