@@ -32,6 +32,7 @@ var groups = []struct {
 	{"grants", "Grants", grantRows},
 	{"languages", "Languages and Extism plugins", languageRows},
 	{"typescript", "Tools in TypeScript", typescriptRows},
+	{"python", "Tools in Python", pythonRows},
 	{"remote", "Remote tools", remoteRows},
 	{"components", "Components", componentRows},
 	{"scripts", "Code mode", scriptRows},

@@ -10,6 +10,11 @@ import (
 	"github.com/wasmtool/wasmtool/registry"
 )
 
+// computeWork is what guest/script and guest/python both do.
+var computeWork = []struct{ operation, title string }{
+	{"fib", "Recursive fib(25)"}, {"sort", "Making and sorting 20,000 numbers"}, {"rows", "1,000 rows through JSON and a regular expression"},
+}
+
 // typescriptRows measures the project that wasmtool new writes, and then computing in its place.
 func typescriptRows(s *suite) {
 	dir := must(os.MkdirTemp("", "wasmtool-bench"))
@@ -50,9 +55,7 @@ func typescriptRows(s *suite) {
 	check(os.WriteFile(source, []byte(`import "./tool.js";`), 0o600))
 	must(run(exec.Command(wasmtool, "build", project)))
 	computing := s.sandbox(module, registry.Options{})
-	for _, work := range []struct{ operation, title string }{
-		{"fib", "Recursive fib(25)"}, {"sort", "Making and sorting 20,000 numbers"}, {"rows", "1,000 rows through JSON and a regular expression"},
-	} {
+	for _, work := range computeWork {
 		var result int
 		node := repeat(5, showTime, func() (seconds float64) {
 			must(fmt.Sscan(string(must(run(exec.Command("node", filepath.Join(project, "node.js"), work.operation)))), &result, &seconds))
