@@ -87,3 +87,10 @@ func TestIntegrationSearchFindsOneOfFiveHundredOperations(t *testing.T) {
 		t.Errorf("the list of tools has %d bytes", len(definitions))
 	}
 }
+
+func TestIntegrationAnOperationsNameCountsForMoreThanItsTools(t *testing.T) {
+	reg := open(t, registry.Options{Tools: map[string]registry.ToolSpec{"notes": mockWith(operations{"ping": {}, "get_note": {}})}}, "notes")
+	if got := search(t, reg, map[string]any{"query": "note", "limit": 1}); !strings.Contains(got, "get_note(") {
+		t.Errorf("got %s", got)
+	}
+}

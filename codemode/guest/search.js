@@ -32,7 +32,8 @@ function stemsOf(query) {
 
 /**
  * Orders the operations that have a word of the query. A rare word counts for more than a
- * common one, and a word in the name for more than one in the description or an argument.
+ * common one. It counts most in the operation's name, then in the tool's, and least in the
+ * description or an argument.
  * @param {Operation[]} operations
  * @param {string} query
  */
@@ -51,7 +52,7 @@ function rank(operations, query) {
     const has = (text) => text.includes(stem) && (stem.length >= 3 || word.test(text));
     const found = entries.filter(({ name, text }) => has(name) || has(text));
     const rarity = Math.log(1 + entries.length / found.length);
-    for (const entry of found) entry.score += rarity * (has(entry.name) ? 3 : 1);
+    for (const entry of found) entry.score += rarity * (has(entry.operation.name.toLowerCase()) ? 3 : has(entry.name) ? 2 : 1);
   }
   return entries
     .filter(({ score }) => score > 0)
