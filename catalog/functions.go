@@ -23,7 +23,11 @@ func Functions(r Reader, scope Scope) capability.Set {
 	v := newView(r, scope)
 	serve := func(method func(*view, context.Context, *capability.Call, []byte) ([]byte, error)) capability.Func {
 		return func(ctx context.Context, call *capability.Call, request []byte) ([]byte, error) {
-			return method(v.current(), ctx, call, request)
+			visible, err := v.forCaller(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return method(visible.current(), ctx, call, request)
 		}
 	}
 	return capability.Set{
@@ -33,6 +37,23 @@ func Functions(r Reader, scope Scope) capability.Set {
 		"catalog.services":      serve((*view).serveServices),
 		"catalog.list_services": serve((*view).serveList),
 	}
+}
+
+// forCaller narrows a view that is per tenant to the caller's organisation.
+func (v *view) forCaller(ctx context.Context) (*view, error) {
+	if !v.scope.PerTenant {
+		return v, nil
+	}
+	caller, _ := capability.CallerFrom(ctx)
+	if caller.Tenant == "" {
+		return nil, abi.Errorf(abi.Denied, "the catalog is granted per tenant, and this call has no caller with a tenant")
+	}
+	if v.scope.Org != "" && v.scope.Org != caller.Tenant {
+		return nil, abi.Errorf(abi.Denied, "the catalog is not granted to the tenant %q", caller.Tenant)
+	}
+	narrowed := *v
+	narrowed.scope.Org, narrowed.scope.PerTenant, narrowed.visible.org = caller.Tenant, false, caller.Tenant
+	return &narrowed, nil
 }
 
 const usualPatternSize = 384

@@ -45,6 +45,9 @@ func (o *Options) check(cacheDir string) error {
 	})
 	for _, name := range names {
 		spec := o.Tools[name]
+		if name == rule.CatalogTool {
+			spec.Grants.Catalog = nil // the one grant that it may be given
+		}
 		if rule.IsBuiltIn(name) && spec.Type == "" && spec.wasmSetting() == "" {
 			spec.Type = TypeNative
 		} else if err := rule.ToolName(name); err != nil {

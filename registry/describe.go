@@ -59,6 +59,9 @@ type Operation struct {
 // Tools returns the names of the tools on offer, sorted, whatever the roles. It loads no module.
 func (r *Registry) Tools() []string { return slices.Clone(r.names) }
 
+// ToolsFor is [Registry.Tools] without those that the roles of the context's caller leave out.
+func (r *Registry) ToolsFor(ctx context.Context) []string { return r.viewOf(ctx).toolsAmong(r.names) }
+
 // Describe loads one tool's module, with all its schemas, and describes it. If
 // the module loads but a schema is unusable, only Module is set beside the error.
 // It also describes a tool that [Options.Offer] leaves out. The context's caller, if
@@ -80,7 +83,7 @@ func (r *Registry) Describe(ctx context.Context, tool string) (ToolInfo, error) 
 // The error joins those of the tools that do not, so both results can be set.
 // The context's caller, if there is one, is shown only what its roles name.
 func (r *Registry) Operations(ctx context.Context) ([]Operation, error) {
-	return operationsOf(ctx, r.viewOf(ctx).toolsAmong(r.names), r.Describe)
+	return operationsOf(ctx, r.ToolsFor(ctx), r.Describe)
 }
 
 // operationsOf loads and describes those tools side by side.

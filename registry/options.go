@@ -42,6 +42,7 @@ type Options struct {
 	// Tools holds further tools by name. A name has up to 128 bytes of letters,
 	// digits, _ and -; "native" and "catalog" are the built-in tools, and an entry
 	// for one of them sets only Description, Hidden, Operations, CostUSD and Limits.
+	// That for "catalog" may also narrow Grants.Catalog.
 	Tools map[string]ToolSpec
 	// Mock answers for the tools of type "mock". Without it they answer
 	// {"message": "mock", "uses": <uses>}.

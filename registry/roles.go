@@ -108,10 +108,12 @@ func (v view) operationsAmong(tool string, all []abi.Operation) []abi.Operation 
 
 // Lists reports whether the roles of the context's caller let it see an operation,
 // named as tool.<name>.<operation>. It is for a server that lists the operations once,
-// without a caller, and shows each caller its part. It loads no module.
+// without a caller, and shows each caller its part. If there are roles, it is false
+// for a context with no caller. It loads no module.
 func (r *Registry) Lists(ctx context.Context, uses string) bool {
 	tool, operation, err := ParseUses(uses)
-	return err == nil && r.viewOf(ctx).shows(tool, operation)
+	caller, _ := capability.CallerFrom(ctx)
+	return err == nil && view{roles: r.roles, held: caller.Roles}.shows(tool, operation)
 }
 
 // enforceRoles is the step that refuses what none of the caller's roles names. It

@@ -54,7 +54,7 @@ func newTool(rt *runtime.Runtime, name string, spec ToolSpec, opts *Options) (*t
 		t.mocked, err = t.mockModule()
 		return t, err
 	case name == rule.CatalogTool:
-		spec.Module, spec.Grants.Catalog = guests.Catalog(), &catalog.Scope{}
+		spec.Module, spec.Grants.Catalog = guests.Catalog(), cmp.Or(spec.Grants.Catalog, &catalog.Scope{})
 	case t.kind == TypeNative:
 		spec.Module = guests.Native()
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/wasmtool/wasmtool/capability/kv"
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/config/lockfile"
+	"github.com/wasmtool/wasmtool/internal/yamlnode"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -38,12 +39,14 @@ type Wiring struct {
 // that was made from it.
 type Setup struct {
 	Options     registry.Options
-	ConfigFile  string // "" if there is none
-	CatalogFile string // likewise, and for a database
+	ConfigFile  string            // "" if there is none
+	CatalogFile string            // likewise, and for a database
+	Callers     map[string]Caller // nil if the config has no such key
 
 	tools     map[string]Tool // as the config and the flags gave them
 	files     []hostFile      // those that a reload watches
 	protected protected
+	roleTools []yamlnode.Node
 	store     *kv.Store
 	closers   []io.Closer
 }
@@ -65,6 +68,10 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 	if err := flags.apply(c); err != nil {
 		return nil, err
 	}
+	if err := c.checkSharing(); err != nil {
+		return nil, fmt.Errorf("config %s: %w", s.ConfigFile, err)
+	}
+	s.Callers, s.roleTools = c.Callers, c.mentions.tools
 	if flags.Offline {
 		wiring.Fetcher, wiring.AnnounceDownload = nil, nil
 	}
@@ -80,7 +87,7 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 		s.files = append(s.files, hostFile{what: "the lock", path: lockfile.Path(s.ConfigFile)})
 	}
 	s.protected = protected{slices.Concat(replaceable, s.files, remoteFiles(s.ConfigFile), processFiles(secrets), c.storeFiles()), secrets}
-	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget, Offer: c.Offer}
+	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget, Offer: c.Offer, Roles: c.Roles}
 	for name, tool := range c.Tools {
 		s.Options.Tools[name] = tool.ToolSpec
 	}

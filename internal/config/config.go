@@ -34,7 +34,11 @@ type Config struct {
 	Budget  registry.Budget
 	Tools   map[string]Tool
 	Offer   []string
-	QuickJS string // a local copy of code mode's interpreter
+	QuickJS string                   // a local copy of code mode's interpreter
+	Callers map[string]Caller        // nil without that key
+	Roles   map[string]registry.Role // likewise
+
+	mentions mentions
 }
 
 // Load reads a config file.
@@ -68,7 +72,7 @@ func Parse(r io.Reader, dir string) (*Config, error) {
 }
 
 func (c *Config) read(root yamlnode.Node) error {
-	return yamlnode.Fields{
+	err := yamlnode.Fields{
 		"version": func(yamlnode.Node) error { return nil }, // the format has checked it
 		"catalog": yamlnode.Into(&c.Catalog, catalogSource),
 		"engine":  yamlnode.Into(&c.Engine, oneOf(Engines...)),
@@ -77,7 +81,13 @@ func (c *Config) read(root yamlnode.Node) error {
 		"offer":   yamlnode.Into(&c.Offer, offerList),
 		"quickjs": yamlnode.Into(&c.QuickJS, hostPath),
 		"tools":   func(v yamlnode.Node) error { return v.Entries(c.readTool) },
+		"callers": c.readCallers,
+		"roles":   c.readRoles,
 	}.ReadWithAdvice(root, misplacedKeys(nil))
+	if err != nil {
+		return err
+	}
+	return c.checkCallers(root)
 }
 
 // offerList refuses an empty list, which to a registry means all tools.

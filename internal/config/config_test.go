@@ -122,7 +122,7 @@ var faults = map[string]string{
 	"tools: {a: {env: {}}}":                       `tools.a: unknown key "env"; it belongs under grants`,
 	"limits: {timeout:5s}":                        `unknown key "timeout:5s"; put a space after the colon`,
 	`catalog: "data\new.json"`:                    `line 1: catalog: the path holds a control character; put a path with backslashes in single quotes`,
-	"zebra: 1":                                    `line 1: unknown key "zebra"; choose from budget, catalog`,
+	"zebra: 1":                                    `line 1: unknown key "zebra"; choose from budget, callers, catalog`,
 	"novel: 1\nversion: 2":                        `line 2: version: this wasmtool reads version 1, not "2"`,
 	"catalog: a\ncatalog: b":                      `line 2: the key "catalog" is already on line 1`,
 	"- a":                                         "line 1: expected a mapping of key: value pairs, but found a list",

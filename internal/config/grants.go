@@ -24,6 +24,19 @@ func grantsTable(t *Tool) yamlnode.Fields {
 	}
 }
 
+// checkCatalogGrants lets the built-in tool's one grant be narrowed, and no more.
+func checkCatalogGrants(t *Tool, grants yamlnode.Node) error {
+	return grants.Entries(func(key, value yamlnode.Node) error {
+		if key.Value != "catalog" {
+			return key.Errorf("the built-in tool takes only the grant catalog; remove %s", yamlnode.Quote(key.Value))
+		}
+		if t.Grants.Catalog == nil {
+			return value.Errorf("the built-in tool needs the catalog; write hidden: true to leave the tool out")
+		}
+		return nil
+	})
+}
+
 // catalogGrant opens the whole catalog for true alone: a scope that was left
 // empty by mistake must not mean everything.
 func catalogGrant(v yamlnode.Node) (*catalog.Scope, error) {
@@ -41,8 +54,16 @@ func catalogGrant(v yamlnode.Node) (*catalog.Scope, error) {
 	err := yamlnode.Fields{
 		"services": yamlnode.Into(&scope.Services, serviceList),
 		"org":      yamlnode.Into(&scope.Org, word),
+		"per": func(v yamlnode.Node) error {
+			_, err := oneOf("tenant")(v)
+			scope.PerTenant = true
+			return err
+		},
 	}.Read(v)
-	if err == nil && scope.Services == nil && scope.Org == "" {
+	if err == nil && scope.PerTenant && scope.Org != "" {
+		err = v.Errorf("with per: tenant, the organisation is the caller's tenant; remove org or per")
+	}
+	if err == nil && scope.Services == nil && scope.Org == "" && !scope.PerTenant {
 		err = v.Errorf("the scope is empty; add services or org, or write catalog: true for all of it")
 	}
 	return &scope, err

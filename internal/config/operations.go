@@ -29,6 +29,7 @@ func operationTable(op *registry.OperationSpec) yamlnode.Fields {
 		"outputSchema": yamlnode.Into(&op.OutputSchema, jsonSchema),
 		"readOnly":     yamlnode.Into(&op.ReadOnly, optionalBool),
 		"hidden":       yamlnode.Into(&op.Hidden, yamlnode.Bool),
+		"approve":      yamlnode.Into(&op.Approve, yamlnode.Bool),
 		"args":         yamlnode.Into(&op.Args, yamlnode.ListOf(`[--check, "{file}"]`, template(yamlnode.Argument))),
 		"stdin":        yamlnode.Into(&op.Stdin, template(yamlnode.Text)),
 		"files":        yamlnode.Into(&op.Files, inputFiles),

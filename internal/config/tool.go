@@ -19,8 +19,9 @@ type Tool struct {
 	Source origin.Source
 	Signer origin.Signer
 
-	http *httpGrant
-	kv   *kv.Options
+	shared bool // all callers may share its memory and its writable folders
+	http   *httpGrant
+	kv     *kv.Options
 }
 
 // keysOfAnyType are the keys that native and mock tools take too.
@@ -40,6 +41,7 @@ func (c *Config) readTool(name, v yamlnode.Node) error {
 		"sha256":      yamlnode.Into(&spec.SHA256, yamlnode.Scalar(parseDigest)),
 		"costUsd":     yamlnode.Into(&spec.CostUSD, yamlnode.Scalar(parsePrice)),
 		"stateful":    yamlnode.Into(&spec.Stateful, yamlnode.Bool),
+		"shared":      yamlnode.Into(&spec.shared, yamlnode.Bool),
 		"args":        yamlnode.Into(&spec.Args, yamlnode.ListOf("[-s, -l]", yamlnode.Argument)),
 		"config":      yamlnode.Into(&spec.Config, yamlnode.TextMap),
 		"description": yamlnode.Into(&spec.Description, word),
@@ -53,7 +55,10 @@ func (c *Config) readTool(name, v yamlnode.Node) error {
 	}
 	c.Tools[name.Value] = spec
 	if builtIn {
-		return v.Entries(func(key, _ yamlnode.Node) error {
+		return v.Entries(func(key, value yamlnode.Node) error {
+			if name.Value == rule.CatalogTool && key.Value == "grants" {
+				return checkCatalogGrants(&spec, value)
+			}
 			if key.Value != "type" && slices.Contains(keysOfAnyType, key.Value) {
 				return nil
 			}

@@ -3,6 +3,7 @@ package reload
 import (
 	"bytes"
 	"log/slog"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -89,6 +90,12 @@ func (g *generation) sharedChanges(old *generation) (what []string) {
 	}
 	if !slices.Equal(now.Offer, before.Offer) {
 		what = append(what, "offer")
+	}
+	if !reflect.DeepEqual(now.Roles, before.Roles) {
+		what = append(what, "roles")
+	}
+	if !reflect.DeepEqual(g.setup.Callers, old.setup.Callers) {
+		what = append(what, "callers")
 	}
 	if now.Limits != before.Limits {
 		what = append(what, "limits")

@@ -2,6 +2,7 @@ package reload
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -48,7 +49,8 @@ type generation struct {
 	modules  map[string]loadedFile[[]byte] // by tool; without content if the file could not be read
 	catalog  loadedFile[catalog.Reader]    // without a path unless it came from a file
 	registry *registry.Registry
-	kept     []string // the tools that it shares with the generation before
+	usage    *registry.Usage // callers' rates and spend, which outlast every reload
+	kept     []string        // the tools that it shares with the generation before
 }
 
 // versions returns every file that the generation was made from.
@@ -82,6 +84,8 @@ func (g *generation) options() registry.Options {
 // the caller must call close.
 func (g *generation) open(old *generation) (err error) {
 	opts := g.options()
+	g.usage = cmp.Or(opts.Usage, old.usage, new(registry.Usage))
+	opts.Usage = g.usage
 	if old.registry != nil && sameRuntime(&opts, &old.setup.Options) {
 		g.kept = g.unchangedTools(old)
 		g.registry, err = old.registry.Derive(opts, g.kept...)

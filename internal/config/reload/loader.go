@@ -99,7 +99,10 @@ func (l *loader) build(ctx context.Context) (*sharedSetup, error) {
 	}
 	setup := &sharedSetup{Setup: built, configFiles: fileVersions{}}
 	setup.refs.Store(1)
-	if err := l.adjust(built); err != nil {
+	if err = l.adjust(built); err == nil {
+		err = built.CheckRoles()
+	}
+	if err != nil {
 		_ = setup.release() // nothing has used it
 		return nil, err
 	}
