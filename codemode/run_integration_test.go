@@ -37,11 +37,14 @@ func open(t *testing.T, opts registry.Options, granted ...string) *registry.Regi
 	return reg
 }
 
-// openMock gives scripts the mock tool m, whose operation fail fails, and whose others say how they were called.
+// openMock gives scripts the mock tool m, whose operations fail and gone fail, and whose others say how they were called.
 func openMock(t *testing.T) *registry.Registry {
 	mock := registry.MockExecutor{Fn: func(_ context.Context, req registry.ToolCallRequest) (registry.ToolCallResponse, error) {
 		if req.Uses == "tool.m.fail" {
 			return registry.ToolCallResponse{}, errors.New("no such note")
+		}
+		if req.Uses == "tool.m.gone" {
+			return registry.ToolCallResponse{}, &abi.Error{Code: abi.ToolError, ToolCode: "not_found", Message: "gone"}
 		}
 		return registry.ToolCallResponse{Output: map[string]any{"uses": req.Uses, "with": req.With}}, nil
 	}}
@@ -59,13 +62,14 @@ func TestIntegrationScriptsGiveTheirResultAndLogs(t *testing.T) {
 		`return 1 + 2 // a comment`:                  `3,"logs":[]`,
 		`console.log("a", {b: 1}); console.error(2)`: `null,"logs":["a {\"b\":1}","2"]`,
 		`1 + 2`: `null,"logs":["(the script returned nothing; end it with a return statement)"]`,
-		`return tools.m.get({id: 9007199254740993n})`:                   `{"uses":"tool.m.get","with":{"id":9007199254740993}},"logs":[]`,
-		`return (await tools.m.pull.name()).uses`:                       `"tool.m.pull.name","logs":[]`,
-		`return tools.m.fail().catch(e => [e.code, e.message])`:         `["tool_error","tool.m.fail: no such note"],"logs":[]`,
-		"```js\r\nreturn '```'\r\n```\n":                                `"` + "```" + `","logs":[]`,
-		`async function main() { console.log(1); return 2 } main()`:     `null,"logs":["1","(the script's result is undefined; if its code is inside a function, call that and return what it gives, as in: return main())"]`,
-		`return (await Promise.allSettled([tools.m.fail()]))[0].reason`: `{"code":"tool_error","name":"Error","message":"tool.m.fail: no such note"},"logs":[]`,
-		`return [{}, null, new Date(0)]`:                                `[{},null,"1970-01-01T00:00:00.000Z"],"logs":[]`,
+		`return tools.m.get({id: 9007199254740993n})`:                                                              `{"uses":"tool.m.get","with":{"id":9007199254740993}},"logs":[]`,
+		`return (await tools.m.pull.name()).uses`:                                                                  `"tool.m.pull.name","logs":[]`,
+		`return tools.m.fail().catch(e => [e.code, e.message])`:                                                    `["tool_error","tool.m.fail: no such note"],"logs":[]`,
+		"```js\r\nreturn '```'\r\n```\n":                                                                           `"` + "```" + `","logs":[]`,
+		`async function main() { console.log(1); return 2 } main()`:                                                `null,"logs":["1","(the script's result is undefined; if its code is inside a function, call that and return what it gives, as in: return main())"]`,
+		`return (await Promise.allSettled([tools.m.fail()]))[0].reason`:                                            `{"code":"tool_error","name":"Error","message":"tool.m.fail: no such note"},"logs":[]`,
+		`const f = () => tools.m.gone().catch(e => e.toolCode); return [await f(), await Promise.all([f(), f()])]`: `["not_found",["not_found","not_found"]],"logs":[]`,
+		`return [{}, null, new Date(0)]`:                                                                           `[{},null,"1970-01-01T00:00:00.000Z"],"logs":[]`,
 	} {
 		if got, err := run(t.Context(), reg, script); err != nil || got != `{"result":`+want+`}` {
 			t.Errorf("%s\n got %s, %v\nwant %s", script, got, err, want)

@@ -88,8 +88,9 @@ func callMany(ctx context.Context, call *capability.Call, request []byte) ([]byt
 			}
 			failure.Message = text.Clip(failure.Message, maxMessage)
 			calltree.From(ctx).Failed(failure)
-			reply = jsonscan.AppendString(append(reply, `{"error":{"code":`...), string(failure.Code))
-			reply = append(jsonscan.AppendString(append(reply, `,"message":`...), failure.Message), "}}"...)
+			if reply, err = jsonscan.AppendValue(reply, map[string]*Error{"error": failure}); err != nil {
+				return nil, err
+			}
 		} else {
 			reply = append(append(append(reply, `{"output":`...), result.output...), '}')
 		}

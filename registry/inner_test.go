@@ -91,7 +91,7 @@ func TestInnerFailuresKeepTheirCodeAndNameTheCall(t *testing.T) {
 	}
 	wantOutput(t, reg, "tool.many.run", batch(), `{"results":[]}`)
 	wantOutput(t, reg, "tool.many.run", batch(through("fails"), through("ok")),
-		`{"results":[{"error":{"code":"tool_error","message":"tool.fails.run: no such note"}},{"output":{"ok":true}}]}`)
+		`{"results":[{"error":{"code":"tool_error","message":"tool.fails.run: no such note","toolCode":"gone"}},{"output":{"ok":true}}]}`)
 }
 
 func TestInnerCallsAreCappedInDepthNumberAndSize(t *testing.T) {

@@ -2,7 +2,7 @@
 
 /** The part of the interpreter's core that a fake can stand in for. */
 export interface Host {
-  HostError: new (code: string, message: string) => Error & { code: string };
+  HostError: new (code: string, message: string) => Error & { code: string; toolCode?: string };
   /** Calls a host function, and returns its output or throws a HostError. */
   callRaw(name: string, request: string): string;
   /** Calls a tool with JSON text. */

@@ -198,10 +198,18 @@ func (s *nativeSession) callHost(function string, pointer, length uint64) error 
 		s.head, s.body = append(s.head[:0], `{"output":`...), output
 		return err
 	}
-	s.head = jsonscan.AppendString(append(s.head[:0], `{"error":{"code":`...), string(failure.Code))
-	s.head = jsonscan.AppendString(append(s.head, `,"message":`...), failure.Message)
-	s.head, s.body = append(s.head, '}'), nil
+	s.head, s.body = appendFailure(append(s.head[:0], `{"error":`...), failure), nil
 	return err
+}
+
+// appendFailure appends a host function's error as the JSON object that a guest reads.
+func appendFailure(dst []byte, failure *abi.Error) []byte {
+	dst = jsonscan.AppendString(append(dst, `{"code":`...), string(failure.Code))
+	dst = jsonscan.AppendString(append(dst, `,"message":`...), failure.Message)
+	if failure.ToolCode != "" {
+		dst = jsonscan.AppendString(append(dst, `,"toolCode":`...), failure.ToolCode)
+	}
+	return append(dst, '}')
 }
 
 // invoke runs an export and returns its response, leaving nothing behind.

@@ -8,7 +8,7 @@
  * @property {(name: string, request: string) => string} callRaw The same, on JSON text.
  * @property {(uses: string, input: string) => Promise<any>} callTool Calls a tool with JSON text. Calls that are made before
  *   the script next waits run side by side. It needs the functions tools.call and tools.call_many.
- * @property {new (code: string, message: string) => Error & {code: string}} HostError A host function's failure.
+ * @property {new (code: string, message: string) => Error & {code: string, toolCode?: string}} HostError A host function's failure.
  * @property {(text: string) => any} parse Like JSON.parse, but an integer that no number holds exactly becomes a bigint.
  * @property {(value: unknown) => string} stringify Like JSON.stringify, but it writes a bigint too.
  * @property {(source: string, name: string) => any} evaluate Runs global code, with that file name in stack traces.
@@ -88,8 +88,8 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
     if (position < 0) throw new Error(`the module was built without the host function ${name}`);
     const reply = callHost(position, request);
     if (reply.startsWith('{"output":')) return reply.slice('{"output":'.length, -1);
-    const { code, message } = parseJSON(reply).error;
-    throw new HostError(code, message);
+    const failure = parseJSON(reply).error;
+    throw Object.assign(new HostError(failure.code, failure.message), failure);
   }
 
   /** @type {Core["call"]} */
@@ -119,7 +119,7 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
     }
     for (const [n, { error, resolve, reject }] of calls.entries()) {
       const failure = results[n].error;
-      if (failure) reject(Object.assign(error, { code: failure.code, message: failure.message }));
+      if (failure) reject(Object.assign(error, failure, { message: failure.message }));
       else resolve(results[n].output);
     }
   }
