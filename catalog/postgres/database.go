@@ -43,7 +43,7 @@ func (d database) Select(ctx context.Context, q catalog.Query, extras catalogque
 		condition += " AND EXISTS (SELECT FROM " + tagsSQL + " WHERE " + s.oneOf("tag", extras.Tag) + ")"
 	}
 	page, err := d.c.page(ctx, s, condition, q, extras.After)
-	return page, d.c.report(ctx, err)
+	return page, d.c.pool.Report(ctx, err)
 }
 
 // Candidates drops a template if the line lacks one of its fixed pieces. It
@@ -56,7 +56,7 @@ func (d database) Candidates(ctx context.Context, q catalog.Query, line string) 
 		ELSE NOT EXISTS (SELECT FROM unnest(string_to_array(replace(l.template COLLATE "C", ' ', ''), '<*>')) piece
 			WHERE strpos(` + s.bind(line, "text") + `, piece) = 0) END)`
 	page, err := d.c.page(ctx, s, condition, q, nil)
-	return page.Patterns, d.c.report(ctx, err)
+	return page.Patterns, d.c.pool.Report(ctx, err)
 }
 
 func (d database) RuleNames(ctx context.Context, scope catalog.Scope) ([]string, error) {
@@ -65,5 +65,5 @@ func (d database) RuleNames(ctx context.Context, scope catalog.Scope) ([]string,
 		LATERAL (SELECT l.rule_name` + ofLogs + ` ORDER BY l.instance_index LIMIT 1) head
 		WHERE ` + s.matching(catalog.Query{Scope: scope})
 	names, err := read(ctx, d.c, s, pgx.RowTo[string])
-	return names, d.c.report(ctx, err)
+	return names, d.c.pool.Report(ctx, err)
 }

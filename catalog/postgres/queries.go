@@ -19,7 +19,7 @@ func (c *Catalog) Search(ctx context.Context, query catalog.Query) (catalog.Page
 	}
 	s := &statement{}
 	page, err := c.page(ctx, s, s.matching(query), query, nil)
-	return page, c.report(ctx, err)
+	return page, c.pool.Report(ctx, err)
 }
 
 // Get implements [catalog.Reader].
@@ -29,7 +29,7 @@ func (c *Catalog) Get(ctx context.Context, scope catalog.Scope, id string) ([]ca
 	}
 	s, query := &statement{}, catalog.Query{Scope: scope}
 	page, err := c.page(ctx, s, s.matching(query)+" AND "+s.oneOf("p.id", id), query, nil)
-	return page.Patterns, c.report(ctx, err)
+	return page.Patterns, c.pool.Report(ctx, err)
 }
 
 // What belongs to the row p of vs_patterns: its rows l of vs_logs, and its tags.
@@ -188,7 +188,7 @@ func (c *Catalog) Services(ctx context.Context, scope catalog.Scope, name string
 		return last.index.Services(ctx, scope, name)
 	}
 	services, err := c.services(ctx, scope, name)
-	return services, c.report(ctx, err)
+	return services, c.pool.Report(ctx, err)
 }
 
 func (c *Catalog) services(ctx context.Context, scope catalog.Scope, name string) ([]catalog.Service, error) {

@@ -15,6 +15,18 @@ const (
 	refreshTimeout = 5 * time.Minute
 )
 
+// refreshInterval is 0 if every call is to read the tables.
+func refreshInterval(value string) (time.Duration, error) {
+	if value == "" {
+		return 0, nil
+	}
+	interval, err := time.ParseDuration(value)
+	if err != nil || interval < shortestRefresh {
+		return 0, use.LastingFailure("the refresh in the URL is not valid; write an interval of at least 1s with its unit, such as refresh=30s")
+	}
+	return interval, nil
+}
+
 // memoryCopy is the whole catalog as it was at one time.
 type memoryCopy struct {
 	index  *catalog.Index
@@ -27,14 +39,14 @@ func (c *Catalog) refresh(ctx context.Context) error {
 	defer cancel()
 	fresh, err := c.readCopy(bounded)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = &failure{reason: "the tables were not read within " + refreshTimeout.String()}
+		err = use.Failure("the tables were not read within " + refreshTimeout.String())
 	}
 	if err == nil {
 		c.copy.Store(fresh)
 	} else if last := c.copy.Load(); last != nil {
 		err = fmt.Errorf("%w; answering from the copy of %s", err, last.readAt.UTC().Format(time.RFC3339))
 	}
-	return c.report(ctx, err)
+	return c.pool.Report(ctx, err)
 }
 
 func (c *Catalog) readCopy(ctx context.Context) (*memoryCopy, error) {
@@ -49,7 +61,7 @@ func (c *Catalog) readCopy(ctx context.Context) (*memoryCopy, error) {
 	}
 	index, err := catalog.NewIndex(ctx, page.Patterns, services)
 	if err != nil && ctx.Err() == nil {
-		return nil, &failure{err.Error() + "; mend that, or remove refresh from the URL", true}
+		return nil, use.LastingFailure(err.Error() + "; mend that, or remove refresh from the URL")
 	}
 	return &memoryCopy{index, began}, err
 }
@@ -71,24 +83,4 @@ func (c *Catalog) keepRefreshing(ctx context.Context, interval time.Duration) {
 // reason, and with refresh in the URL nothing else gives it. If an outage is
 // under way, report is called at once. It must not use the Catalog, whose reads
 // wait for it to return.
-func (c *Catalog) OnOutage(report func(error)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.onOutage = report; report != nil && c.outage != nil {
-		report(c.outage)
-	}
-}
-
-// report passes on the outcome of a read, and notes where an outage begins or ends.
-func (c *Catalog) report(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return err
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if (err == nil) != (c.outage == nil) && c.onOutage != nil {
-		c.onOutage(err)
-	}
-	c.outage = err
-	return err
-}
+func (c *Catalog) OnOutage(report func(error)) { c.pool.OnOutage(report) }

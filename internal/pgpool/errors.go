@@ -1,4 +1,4 @@
-package postgres
+package pgpool
 
 import (
 	"crypto/tls"
@@ -22,7 +22,33 @@ type failure struct {
 	lasting bool
 }
 
-func (f *failure) Error() string { return "the PostgreSQL catalog: " + f.reason }
+func (f *failure) Error() string { return f.reason }
+
+// Lasting reports whether only a change to the URL or the database will mend an error.
+func Lasting(err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && f.lasting
+}
+
+// Use is what a database is for, in the words that its errors need.
+type Use struct {
+	// Name begins each error, as in "the PostgreSQL catalog".
+	Name string
+	// Needs ends an error about a table or a privilege, by saying what the user must have.
+	Needs string
+}
+
+// Failure returns an error that may pass by itself.
+func (u Use) Failure(reason string) error { return &failure{reason: u.Name + ": " + reason} }
+
+// LastingFailure returns an error for which [Lasting] holds.
+func (u Use) LastingFailure(reason string) error { return &failure{u.Name + ": " + reason, true} }
+
+// Explain puts an error of the driver's into words of our own.
+func (u Use) Explain(err error) error {
+	reason := u.reasonFor(err)
+	return &failure{u.Name + ": " + reason.Error(), Lasting(reason)}
+}
 
 // urlSettings are those that the driver names when it refuses their value.
 var urlSettings = strings.Fields(`sslmode sslrootcert sslcertmode sslcert sslkey sslnegotiation connect_timeout
@@ -67,8 +93,7 @@ func parseURL(url string) (*pgxpool.Config, error) {
 	return nil, &failure{"a setting in the URL or the environment is not valid, or names a file that cannot be read", true}
 }
 
-// explain puts an error of the driver's into words of our own.
-func explain(err error) error {
+func (u Use) reasonFor(err error) error {
 	if own, ok := errors.AsType[*failure](err); ok {
 		return own
 	}
@@ -78,9 +103,9 @@ func explain(err error) error {
 			return explainLogin(loginCode(refusal))
 		}
 		// This is about our statement, in which nothing is from the URL.
-		const badSchemaOrPrivilege = "42"
-		if strings.HasPrefix(refusal.Code, badSchemaOrPrivilege) {
-			return &failure{refusal.Message + "; the user must be able to read Versus Incident's vs_patterns, vs_logs and vs_services", true}
+		const badSchemaOrPrivilege, noSchema = "42", "3F000"
+		if strings.HasPrefix(refusal.Code, badSchemaOrPrivilege) || refusal.Code == noSchema {
+			return &failure{refusal.Message + "; " + u.Needs, true}
 		}
 		return &failure{reason: refusal.Error()}
 	}

@@ -1,4 +1,4 @@
-package postgres
+package pgpool
 
 import (
 	"cmp"
@@ -25,19 +25,6 @@ func (s clientSettings) take(name string) string {
 
 func badSetting(name, remedy string) error {
 	return &failure{"the " + name + " in the URL " + remedy, true}
-}
-
-// refreshInterval is 0 if every call is to read the tables.
-func (s clientSettings) refreshInterval() (time.Duration, error) {
-	value := s.take("refresh")
-	if value == "" {
-		return 0, nil
-	}
-	interval, err := time.ParseDuration(value)
-	if err != nil || interval < shortestRefresh {
-		return 0, badSetting("refresh", "is not valid; write an interval of at least 1s with its unit, such as refresh=30s")
-	}
-	return interval, nil
 }
 
 // applyLibpq gives effect to the parameters that psql knows. One that asks for a
