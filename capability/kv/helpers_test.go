@@ -16,8 +16,22 @@ import (
 
 func storePath(t *testing.T) string { return filepath.Join(t.TempDir(), "state", "kv.db") }
 
-func open(t *testing.T, path string) *kv.Store {
-	store := kv.Open(path)
+// anyStore is a store in a file or in a database.
+type anyStore interface {
+	Functions(kv.Options) capability.Set
+	Close() error
+}
+
+// The tests that hold for every store get it through these two. postgres_test.go
+// replaces them, and runs those tests again.
+var (
+	newLocation  = storePath
+	openLocation = func(path string) (anyStore, error) { return kv.Open(path), nil }
+)
+
+func open(t *testing.T, location string) anyStore {
+	store, err := openLocation(location)
+	check(t, err)
 	t.Cleanup(func() { check(t, store.Close()) })
 	return store
 }
@@ -29,7 +43,7 @@ type call struct {
 	functions capability.Set
 }
 
-func begin(store *kv.Store, tool string, quota int64) *call {
+func begin(store anyStore, tool string, quota int64) *call {
 	return &call{Call: capability.Call{Tool: tool}, ctx: context.Background(), functions: store.Functions(kv.Options{Quota: quota})}
 }
 
@@ -78,7 +92,7 @@ func (c *call) keys(prefix string) (keys []string, err error) {
 }
 
 // save commits keys and values, given in turn.
-func save(t *testing.T, store *kv.Store, tool string, pairs ...string) {
+func save(t *testing.T, store anyStore, tool string, pairs ...string) {
 	t.Helper()
 	c := begin(store, tool, 0)
 	for i := 0; i < len(pairs); i += 2 {
@@ -88,7 +102,7 @@ func save(t *testing.T, store *kv.Store, tool string, pairs ...string) {
 }
 
 // contents reads all that a tool has.
-func contents(store *kv.Store, tool string) (map[string]string, error) {
+func contents(store anyStore, tool string) (map[string]string, error) {
 	c := begin(store, tool, 0)
 	defer func() { _ = c.End(false) }()
 	keys, err := c.keys("")
@@ -99,7 +113,7 @@ func contents(store *kv.Store, tool string) (map[string]string, error) {
 	return all, err
 }
 
-func wantContents(t *testing.T, store *kv.Store, tool, want string) {
+func wantContents(t *testing.T, store anyStore, tool, want string) {
 	t.Helper()
 	if got, err := contents(store, tool); err != nil || fmt.Sprint(got) != "map["+want+"]" {
 		t.Errorf("%s has %v, %v; want %s", tool, got, err, want)

@@ -15,7 +15,7 @@ import (
 )
 
 func TestValuesComeBackAsTheyWentIn(t *testing.T) {
-	store := open(t, storePath(t))
+	store := open(t, newLocation(t))
 	for _, value := range []string{`null`, `false`, `""`, `9007199254740993`, `1.10e400`, `{"b": [1, {}], "a":"<\u00e9>"}`} {
 		save(t, store, "t", "k", value)
 		c := begin(store, "t", 0)
@@ -30,7 +30,7 @@ func TestValuesComeBackAsTheyWentIn(t *testing.T) {
 }
 
 func TestKeysArePrivateToEachTool(t *testing.T) {
-	store := open(t, storePath(t))
+	store := open(t, newLocation(t))
 	save(t, store, "a", "bc", "1", "k", "1")
 	save(t, store, "ab", "c", "2", "k", "2")
 	other := begin(store, "b", 0)
@@ -44,7 +44,7 @@ func TestKeysArePrivateToEachTool(t *testing.T) {
 
 func TestQuota(t *testing.T) {
 	const quota = 2 * (1 + 100 + 64)
-	store := open(t, storePath(t))
+	store := open(t, newLocation(t))
 	save(t, store, "other", "k", text(1000))
 	c := begin(store, "t", quota)
 	check(t, c.set("a", text(100)))
@@ -72,7 +72,7 @@ func TestQuota(t *testing.T) {
 }
 
 func TestBadRequestsAreRefused(t *testing.T) {
-	c := begin(open(t, storePath(t)), "t", 0)
+	c := begin(open(t, newLocation(t)), "t", 0)
 	c.MaxReply = 100
 	for _, test := range []struct {
 		function, request string
@@ -96,7 +96,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 }
 
 func TestListingComesInPages(t *testing.T) {
-	store := open(t, storePath(t))
+	store := open(t, newLocation(t))
 	var pairs []string
 	for i := range 1001 {
 		pairs = append(pairs, fmt.Sprintf("%04d", i), "0")
@@ -123,7 +123,7 @@ func TestListingComesInPages(t *testing.T) {
 // tree that these writes make, and must accept them all.
 func TestStoreAgreesWithAMap(t *testing.T) {
 	const quota = 200_000
-	random, path := rand.New(rand.NewPCG(1, 2)), storePath(t)
+	random, path := rand.New(rand.NewPCG(1, 2)), newLocation(t)
 	saved := map[string]map[string]string{"a": {}, "b": {}}
 	var refused int
 	for round := range 32 {
@@ -171,7 +171,7 @@ func TestStoreAgreesWithAMap(t *testing.T) {
 }
 
 func TestAnEmptiedStoreIsNotDamaged(t *testing.T) {
-	path := storePath(t)
+	path := newLocation(t)
 	save(t, open(t, path), "t", "a", text(9000), "b", text(9000))
 	c := begin(open(t, path), "t", 0)
 	check(t, errors.Join(c.delete("a"), c.delete("b"), c.End(true)))
@@ -193,7 +193,7 @@ func TestTheFileIsMadeByTheFirstWrite(t *testing.T) {
 }
 
 func TestAClosedStoreIsUnavailable(t *testing.T) {
-	path := storePath(t)
+	path := newLocation(t)
 	store := open(t, path)
 	c := begin(store, "t", 0)
 	check(t, c.set("k", "1"))

@@ -26,7 +26,11 @@ import (
 
 // TestMain lets a test start this program again as a second user of a store.
 func TestMain(m *testing.M) {
-	role, store := os.Getenv("KV_TEST_ROLE"), kv.Open(os.Getenv("KV_TEST_STORE"))
+	role := os.Getenv("KV_TEST_ROLE")
+	store, err := openLocation(os.Getenv("KV_TEST_STORE"))
+	if err != nil {
+		log.Fatal(err)
+	}
 	switch role {
 	case "":
 		m.Run()
@@ -46,7 +50,7 @@ func TestMain(m *testing.M) {
 }
 
 // increment adds one to the key "n", and copies that to "twin", which lies on another page.
-func increment(store *kv.Store) (int, error) {
+func increment(store anyStore) (int, error) {
 	c := begin(store, "t", 0)
 	value, err := c.get("n")
 	n, _ := strconv.Atoi(value)
@@ -58,7 +62,7 @@ func increment(store *kv.Store) (int, error) {
 	return n + 1, errors.Join(err, c.End(err == nil))
 }
 
-func count(t *testing.T, store *kv.Store) int {
+func count(t *testing.T, store anyStore) int {
 	t.Helper()
 	all, err := contents(store, "t")
 	check(t, err)
@@ -87,7 +91,7 @@ func start(t *testing.T, role, path string) (*exec.Cmd, *bufio.Scanner) {
 }
 
 // wantBusy checks that a write with little time to wait gives up.
-func wantBusy(t *testing.T, store *kv.Store, tool, naming string) {
+func wantBusy(t *testing.T, store anyStore, tool, naming string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
@@ -99,7 +103,7 @@ func wantBusy(t *testing.T, store *kv.Store, tool, naming string) {
 
 func TestNoUpdateIsLost(t *testing.T) {
 	const callers, processes, times = 4, 2, 20
-	path := storePath(t)
+	path := newLocation(t)
 	store := open(t, path)
 	var running sync.WaitGroup
 	for range processes {
@@ -152,7 +156,7 @@ func TestAcknowledgedWritesSurviveAKill(t *testing.T) {
 }
 
 func TestASecondProcessWaitsOrIsBusy(t *testing.T) {
-	path := storePath(t)
+	path := newLocation(t)
 	child, lines := start(t, "hold", path)
 	if lines.Scan(); lines.Text() != "<nil>" {
 		t.Fatalf("the holder says %q", lines.Text())
@@ -192,7 +196,7 @@ func TestLockFilesKeepTheirNames(t *testing.T) {
 }
 
 func TestAWaitingCallCanGiveUp(t *testing.T) {
-	store := open(t, storePath(t))
+	store := open(t, newLocation(t))
 	holder := begin(store, "t", 0)
 	check(t, holder.set("k", "1"))
 	wantBusy(t, store, "t", "try again")

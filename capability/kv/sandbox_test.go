@@ -14,7 +14,7 @@ import (
 )
 
 // openKeepers runs one module as the tools a and b, which have the grant, and as bare.
-func openKeepers(t *testing.T, store *kv.Store, limits registry.Limits) *registry.Registry {
+func openKeepers(t *testing.T, store anyStore, limits registry.Limits) *registry.Registry {
 	module := testenv.Module(t, "keeper")
 	granted := registry.ToolSpec{Module: module, Grants: registry.Grants{Functions: []capability.Set{store.Functions(kv.Options{Quota: 100})}}}
 	reg, err := registry.New(registry.Options{
@@ -27,7 +27,7 @@ func openKeepers(t *testing.T, store *kv.Store, limits registry.Limits) *registr
 }
 
 func TestAGuestKeepsItsOwnKeys(t *testing.T) {
-	reg := openKeepers(t, open(t, storePath(t)), registry.Limits{})
+	reg := openKeepers(t, open(t, newLocation(t)), registry.Limits{})
 	for _, step := range [][3]string{
 		{"tool.a.set", `{"key":"k","value":9007199254740993}`, `{}`},
 		{"tool.a.get", `{"key":"k"}`, `{"found":true,"value":9007199254740993}`},
@@ -44,7 +44,7 @@ func TestAGuestKeepsItsOwnKeys(t *testing.T) {
 }
 
 func TestACallThatFailsWritesNothing(t *testing.T) {
-	store := open(t, storePath(t))
+	store := open(t, newLocation(t))
 	save(t, store, "a", "k", "1")
 	for _, test := range []struct {
 		operation string
@@ -78,7 +78,7 @@ func TestACallThatFailsWritesNothing(t *testing.T) {
 }
 
 func TestACommitThatFailsFailsTheCall(t *testing.T) {
-	store := open(t, storePath(t))
+	store := open(t, newLocation(t))
 	result, err := openKeepers(t, store, registry.Limits{}).Do(t.Context(), registry.Request{
 		Uses: "tool.a.set", With: []byte(`{"key":"k","value":1}`),
 		OnEvent: func(e registry.Event) {
