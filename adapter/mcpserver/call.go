@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -20,9 +21,28 @@ type callResult struct {
 	ResultType string        `json:"resultType,omitempty"`
 	Content    []mcp.Content `json:"content,omitempty"`
 	IsError    bool          `json:"isError,omitempty"`
+	// These two are set while the call waits for an approval.
+	InputRequests map[string]json.RawMessage `json:"inputRequests,omitempty"`
+	RequestState  string                     `json:"requestState,omitempty"`
+}
+
+// toolCall is one call of an operation, and then its outcome.
+type toolCall struct {
+	server   *Server
+	set      *toolSet
+	op       *servedOperation
+	revision string
+	events   *eventRelay
+
+	result registry.Result
+	err    error
 }
 
 func (s *Server) callTool(ctx context.Context, x *exchange, request *mcp.CallToolRequest) (mcp.Result, error) {
+	modern := x.revision >= revisionWithoutHandshake
+	if modern && request.Params.RequestState != "" {
+		return s.resume(ctx, x, request), nil
+	}
 	set := s.acquire()
 	defer set.inFlight.Done()
 	op, err := set.find(ctx, request.Params.Name)
@@ -32,18 +52,39 @@ func (s *Server) callTool(ctx context.Context, x *exchange, request *mcp.CallToo
 	} else if err != nil {
 		return s.resultOf(x, err), nil
 	}
+	call := &toolCall{server: s, set: set, op: op, revision: request.ProtocolVersion(), events: &eventRelay{ctx: ctx, log: s.log, tool: op.tool, request: request}}
+	switch {
+	case !set.registry.Lists(ctx, op.uses):
+		// The registry refuses and audits it, but its words would show that the name exists.
+		call.run(ctx, x.left, x.arguments)
+		return s.resultOf(x, set.unknown(ctx, request.Params.Name)), nil
+	case !x.canAsk():
+	case modern:
+		return s.startResumable(ctx, x, call), nil
+	default:
+		ctx = registry.WithApprover(ctx, s.askOnStream(x))
+	}
+	call.run(ctx, x.left, x.arguments)
+	return call.finish(x), nil
+}
+
+// run gives the call a grace once its client has left.
+func (c *toolCall) run(ctx, left context.Context, arguments []byte) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(x.left, func() { time.AfterFunc(s.stdioGrace, cancel) })()
+	defer context.AfterFunc(left, func() { time.AfterFunc(c.server.stdioGrace, cancel) })()
 	began := time.Now()
-	events := &eventRelay{ctx: ctx, log: s.log, tool: op.tool, request: request}
-	result, err := set.registry.Do(ctx, registry.Request{Uses: op.uses, With: x.arguments, OnEvent: events.pass})
-	s.metrics.countCall(op.tool, err, time.Since(began))
-	if err == nil {
-		x.hold.setAnswer(len(result.Output) + len(result.Content)) // at once, since the runtime no longer counts it
-		x.answer = s.newAnswer(result, op, request.ProtocolVersion())
+	c.result, c.err = c.set.registry.Do(ctx, registry.Request{Uses: c.op.uses, With: arguments, OnEvent: c.events.pass})
+	c.server.metrics.countCall(c.op.tool, c.err, time.Since(began))
+}
+
+// finish makes the outcome the response to a request.
+func (c *toolCall) finish(x *exchange) *callResult {
+	if c.err == nil {
+		x.hold.setAnswer(len(c.result.Output) + len(c.result.Content)) // at once, since the runtime no longer counts it
+		x.answer = c.server.newAnswer(c.result, c.op, c.revision)
 	}
-	return s.resultOf(x, err), nil
+	return c.server.resultOf(x, c.err)
 }
 
 // resultOf gives a failure no structuredContent, which clients would check against

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -21,17 +22,27 @@ var logLevels = map[string]string{"debug": "debug", "warn": "warning", "error": 
 // eventRelay passes the events of one call to its client. A notification that cannot
 // be sent is dropped: the client has left, and the call is about to be canceled.
 type eventRelay struct {
-	ctx     context.Context
-	log     *slog.Logger
-	tool    string
-	request *mcp.CallToolRequest
+	log  *slog.Logger
+	tool string
 
+	mu       sync.Mutex
+	ctx      context.Context
+	request  *mcp.CallToolRequest // nil while the call is between two requests
 	refusals int
 	reported bool
 	progress float64
 }
 
+// attach sends further events with another request, or with none.
+func (r *eventRelay) attach(ctx context.Context, request *mcp.CallToolRequest) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ctx, r.request = ctx, request
+}
+
 func (r *eventRelay) pass(e registry.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	switch e.Kind {
 	case registry.EventLog:
 		r.log.DebugContext(r.ctx, "a tool logged", "tool", r.tool, "toolLevel", e.Level, "text", e.Message)
@@ -48,10 +59,16 @@ func (r *eventRelay) pass(e registry.Event) {
 }
 
 func (r *eventRelay) sendLog(level, message string) {
+	if r.request == nil {
+		return
+	}
 	_ = r.request.Session.Log(r.ctx, &mcp.LoggingMessageParams{Level: mcp.LoggingLevel(level), Logger: r.tool, Data: message}) //nolint:staticcheck // deprecated, but clients still ask for logs
 }
 
 func (r *eventRelay) sendProgress(e registry.Event) {
+	if r.request == nil {
+		return
+	}
 	token := r.request.Params.GetProgressToken()
 	// The protocol requires each report to be higher than the last.
 	if token == nil || r.reported && e.Progress <= r.progress {

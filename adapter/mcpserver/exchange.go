@@ -24,6 +24,11 @@ type exchange struct {
 	left   context.Context           // over stdio, ends with the input, after which a call has a grace
 	notify func(notification []byte) // sends one that belongs to this request
 	hold   *hold
+	client client
+	// keepAlive, if set, keeps a proxy from dropping the reply while it is quiet.
+	keepAlive func() (stop func())
+	// outliving, if set, counts the work that goes on after the response.
+	outliving *sync.WaitGroup
 
 	// The outcome: a refusal, or the SDK's result with a call's answer beside it.
 	done   chan struct{} // closed when the SDK has responded
@@ -34,13 +39,22 @@ type exchange struct {
 
 type exchangeKey struct{}
 
-func newExchange(ctx context.Context, m *message, notify func([]byte)) *exchange {
-	x := &exchange{message: m, left: context.Background(), notify: notify, fault: m.refusal, done: make(chan struct{})}
+func newExchange(ctx context.Context, from client, m *message, notify func([]byte)) *exchange {
+	x := &exchange{message: m, client: from, left: context.Background(), notify: notify, fault: m.refusal, done: make(chan struct{})}
 	x.ctx, x.cancel = context.WithCancelCause(ctx)
 	return x
 }
 
 func (x *exchange) wanted() bool { return !errors.Is(context.Cause(x.ctx), errCanceledByClient) }
+
+// background starts work that may outlive the exchange.
+func (x *exchange) background(work func()) {
+	if x.outliving != nil {
+		x.outliving.Go(work)
+	} else {
+		go work()
+	}
+}
 
 // size is the memory that the response holds.
 func (x *exchange) size() int { return len(x.result) + x.answer.size() }

@@ -6,14 +6,18 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-// Handler returns streamable HTTP at /mcp, with /healthz, /readyz and /metrics.
+// Handler returns streamable HTTP at /mcp, with /healthz, /readyz and /metrics,
+// and under /.well-known/ the metadata that tells a client where to log in.
 // It keeps no session, so any replica can answer any request. With the zero
 // Access it serves only programs on this machine.
 func (s *Server) Handler(access Access) http.Handler {
-	control := newAccessControl(access, s.metrics)
+	control := newAccessControl(access, s)
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", control.protect(http.HandlerFunc(s.serveMCP)))
-	mux.Handle("GET /metrics", control.protect(promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{})))
+	mux.Handle("/mcp", control.fromKnownPlaces(control.forCallers(http.HandlerFunc(s.serveMCP))))
+	mux.Handle("GET /metrics", control.fromKnownPlaces(control.forOperator(promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{}))))
+	for _, path := range []string{metadataPath, metadataPath + "/", issuerMetadataPath} {
+		mux.Handle(path, control.fromKnownPlaces(http.HandlerFunc(s.serveMetadata)))
+	}
 	// Probes come with no token and under any name, and learn nothing else.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeText(w, http.StatusOK, "ok") })
 	mux.HandleFunc("GET /readyz", s.serveReadiness)

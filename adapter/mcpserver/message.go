@@ -29,8 +29,7 @@ const (
 )
 
 // message is what a client sent, checked here because the SDK would hang up on
-// some faults and let duplicate keys through. A response has no field set: the
-// server asks nothing, so it awaits none.
+// some faults and let duplicate keys through. A response has only the last two fields.
 type message struct {
 	id        jsonrpc.ID // not valid in a notification
 	rawID     []byte     // as the client wrote it
@@ -39,6 +38,9 @@ type message struct {
 	arguments []byte // part of the bytes that were read
 	revision  string // from _meta, where requests without a handshake have it
 	refusal   *refusal
+
+	respondsTo   string // the id of a question
+	clientResult []byte // nil for an error
 }
 
 func (m *message) needsResponse() bool { return m.refusal != nil || m.id.IsValid() }
@@ -125,7 +127,8 @@ func (s *Server) parse(m *message, data []byte) *refusal {
 	case string(fields["jsonrpc"]) != `"2.0"`:
 		return invalid(`a message needs "jsonrpc": "2.0"`)
 	case fields["method"] == nil && (fields["result"] != nil || fields["error"] != nil):
-		*m = message{}
+		id, _ := jsonscan.String(m.rawID)
+		*m = message{respondsTo: id, clientResult: fields["result"]}
 		return nil
 	case !hasMethod:
 		return invalid(`a request needs a "method", which is a string`)

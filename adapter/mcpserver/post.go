@@ -38,18 +38,23 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	client := r.Header.Get(headerSession)
-	if revision >= revisionWithoutHandshake || len(client) > maxSessionID {
-		client = ""
+	client := newClient(r.Context(), r.Header.Get(headerSession))
+	if revision >= revisionWithoutHandshake || len(client.session) > maxSessionID {
+		client.session = ""
 	}
 	level, asked := s.clients.logLevel(client)
-	out := &responder{w: withWriteDeadline(w), revision: revision, isBatch: isBatch, holdLogs: client != "" && !asked}
+	out := &responder{w: withWriteDeadline(w), revision: revision, isBatch: isBatch, holdLogs: client.session != "" && !asked}
 	var exchanges []*exchange
 	for _, m := range messages {
 		if m.needsResponse() {
-			exchanges = append(exchanges, newExchange(r.Context(), m, out.notify))
+			x := newExchange(r.Context(), client, m, out.notify)
+			x.keepAlive = out.keepAlive
+			exchanges = append(exchanges, x)
 		} else if id, ok := m.canceledID(); ok {
 			s.clients.cancel(client, id)
+		} else if !s.takeResponse(r.Context(), client, m) && !isBatch {
+			s.refuse(w, http.StatusBadRequest, "malformed", invalid(notWaiting), nil)
+			return
 		}
 	}
 	if len(exchanges) == 0 {
@@ -65,7 +70,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 		defer out.keepAlive()()
 	case revision >= revisionWithoutHandshake:
 	case first.method == "initialize" && !isBatch:
-		w.Header().Set(headerSession, rand.Text())
+		w.Header().Set(headerSession, rand.Text()+sessionMark(first))
 	default: // the handshake was another POST, perhaps to another replica
 		state = &mcp.ServerSessionState{InitializeParams: &mcp.InitializeParams{ProtocolVersion: revision}, InitializedParams: &mcp.InitializedParams{}, LogLevel: mcp.LoggingLevel(level)} //nolint:staticcheck // deprecated, but clients still ask for logs
 	}
@@ -79,7 +84,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 		}
 		serving.Go(func() {
 			defer x.end()
-			defer s.clients.track(client, x)()
+			defer s.clients.track(x)()
 			if session.serve(x); x.fault == nil && x.method == "logging/setLevel" {
 				s.clients.setLogLevel(client, x.stringParam("level"))
 			}

@@ -11,6 +11,10 @@
 // the model can correct itself. A malformed message or an unknown name is a
 // protocol error.
 //
+// If the registry has a [registry.Login], each HTTP request needs a caller's token,
+// and is shown and may call only what that caller's roles name. An operation that
+// needs approval is put to the client's user as an elicitation.
+//
 // The SDK implements the protocol's methods, and this package its two transports,
 // so that requests and answers count against the registry's memory budget and a
 // large one is not copied.
@@ -34,6 +38,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
 
 	"github.com/wasmtool/wasmtool/internal/resultview"
 	"github.com/wasmtool/wasmtool/internal/toolname"
@@ -48,6 +53,7 @@ const (
 	revisionWithAudio        = "2025-03-26"
 	revisionWithoutHeader    = "2025-03-26" // is assumed of an HTTP request that names none
 	revisionWithoutBatches   = "2025-06-18"
+	revisionWithElicitation  = "2025-06-18"
 	revisionWithLinks        = "2025-06-18"
 	revisionWithoutHandshake = "2026-07-28"
 )
@@ -94,6 +100,8 @@ type Server struct {
 
 	clients   httpClients
 	exchanges sync.Map // of the *exchange that the SDK is serving, by its *mcp.RequestExtra
+	questions sync.Map // of the *question that await an answer, by questionKey
+	outageLog rate.Sometimes
 
 	mu      sync.RWMutex // guards the fields below
 	toolSet *toolSet
@@ -107,6 +115,7 @@ func New(reg *registry.Registry, opts Options) *Server {
 		maxRequest: cmp.Or(max(opts.MaxRequestBytes, 0), defaultMaxRequest),
 		nameLimit:  toolname.Limit(opts.MaxNameLength),
 		stdioGrace: stdioGrace,
+		outageLog:  rate.Sometimes{Interval: time.Minute},
 		changed:    make(chan struct{}),
 	}
 	if opts.MaxResultBytes > 0 {
@@ -144,7 +153,8 @@ func (s *Server) Swap(reg *registry.Registry) (unused <-chan struct{}) {
 
 // Drain is the first step of stopping an HTTP server: /readyz fails from now
 // on, and the streams on which clients wait for changes end, since they would
-// hold up [net/http.Server.Shutdown]. Calls are still served.
+// hold up [net/http.Server.Shutdown]. Calls are still served, but those that
+// wait for an approval are denied.
 func (s *Server) Drain() { s.drain() }
 
 func (s *Server) current() *toolSet {
@@ -202,6 +212,9 @@ func (s *Server) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		case *mcp.SubscriptionsListenRequest:
 			defer context.AfterFunc(s.draining, cancel)()
 			defer context.AfterFunc(x.left, cancel)()
+			loggedIn, stop := s.whileLoggedIn(ctx)
+			defer stop()
+			ctx = loggedIn
 		}
 		return next(ctx, method, request)
 	}

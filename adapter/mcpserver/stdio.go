@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"sync"
@@ -28,9 +29,10 @@ const (
 
 // ServeStdio serves one client, a message to a line, until in or ctx ends.
 // Calls in flight then get two seconds to finish. It returns an error only if a
-// stream failed, and closes neither; a read of in may outlast it.
+// stream failed, and closes neither; a read of in may outlast it. The client acts as
+// the caller that ctx has, if any.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	c := &stdioConn{server: s, pending: map[jsonrpc.ID]*exchange{}, slots: make(chan struct{}, maxUnanswered)}
+	c := &stdioConn{server: s, client: newClient(ctx, rand.Text()), pending: map[jsonrpc.ID]*exchange{}, slots: make(chan struct{}, maxUnanswered)}
 	c.connected, c.disconnect = context.WithCancel(ctx)
 	defer c.disconnect()
 	c.out = newLineWriter(out, c.fail)
@@ -75,6 +77,7 @@ type stdioConn struct {
 	connected  context.Context // ends with the input, or when a stream fails
 	disconnect context.CancelFunc
 	revision   string // of the handshake; only readLines uses it
+	client     client // likewise
 	shookHands atomic.Bool
 	slots      chan struct{} // has an entry for each unanswered line
 	unanswered sync.WaitGroup
@@ -161,6 +164,7 @@ func (c *stdioConn) accept(messages []*message, isBatch bool, size int) {
 		case x.method == "initialize" || x.method == "logging/setLevel": // these bear on the lines that follow
 			if c.session.serve(x); x.fault == nil && x.method == "initialize" {
 				c.revision = x.stringParam("protocolVersion")
+				c.client.session += sessionMark(x.message)
 				c.shookHands.Store(true)
 			}
 		default:
@@ -175,7 +179,7 @@ func (c *stdioConn) accept(messages []*message, isBatch bool, size int) {
 	}()
 }
 
-// track carries out the cancellations among messages, and returns an exchange
+// track carries out the cancellations and responses among messages, and returns an exchange
 // for each one that is owed a response. If there are any, it counts their line.
 func (c *stdioConn) track(messages []*message) (exchanges []*exchange) {
 	c.mu.Lock()
@@ -188,10 +192,11 @@ func (c *stdioConn) track(messages []*message) (exchanges []*exchange) {
 			if id, ok := m.canceledID(); ok && c.pending[id] != nil {
 				c.pending[id].cancel(errCanceledByClient)
 			}
+			c.server.takeResponse(c.connected, c.client, m)
 			continue
 		}
-		x := newExchange(context.WithoutCancel(c.connected), m, c.notify)
-		x.left = c.connected
+		x := newExchange(context.WithoutCancel(c.connected), c.client, m, c.notify)
+		x.left, x.outliving = c.connected, &c.unanswered
 		if x.fault == nil && c.pending[m.id] != nil {
 			x.fault = idInFlight()
 		} else if x.fault == nil {

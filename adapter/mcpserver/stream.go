@@ -32,6 +32,8 @@ func (s *Server) streamChanges(w *deadlineWriter, r *http.Request) {
 		writeText(w, http.StatusMethodNotAllowed, "this is an MCP endpoint: send requests by POST, or accept text/event-stream to hear of changes")
 		return
 	}
+	ctx, cancel := s.whileLoggedIn(r.Context())
+	defer cancel()
 	setStreamHeaders(w.Header())
 	// A client gives up on a stream that keeps ending without a new id.
 	event := "id: " + rand.Text() + "\n\n"
@@ -52,7 +54,7 @@ func (s *Server) streamChanges(w *deadlineWriter, r *http.Request) {
 			event = heartbeatEvent
 		case <-s.draining.Done():
 			return
-		case <-r.Context().Done():
+		case <-ctx.Done():
 			return
 		}
 	}

@@ -4,19 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/modulefile"
-	"github.com/wasmtool/wasmtool/internal/suggest"
-	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/internal/toolname"
 	"github.com/wasmtool/wasmtool/registry"
 )
@@ -58,7 +53,7 @@ type servedTool struct {
 
 // loadOutcome is the result of one attempt to load a tool. It never changes.
 type loadOutcome struct {
-	listed []*mcp.Tool
+	listed []*servedOperation
 	err    error
 	faults string // what was logged, so that the same is not logged again
 }
@@ -150,83 +145,23 @@ func (s *Server) logLoad(name string, info registry.ToolInfo, err error) {
 }
 
 // add makes a tool's operations callable, and returns their descriptions.
-func (set *toolSet) add(info registry.ToolInfo, rivals []string) (listed []*mcp.Tool) {
+func (set *toolSet) add(info registry.ToolInfo, rivals []string) (listed []*servedOperation) {
 	var uses []string
 	for _, op := range info.Operations {
 		uses = append(uses, op.Uses)
 	}
 	names := toolname.Assign(rivals, uses, set.nameLimit)
 	for _, op := range info.Operations {
-		listed = append(listed, &mcp.Tool{
+		listed = append(listed, &servedOperation{uses: op.Uses, tool: op.Tool, listed: &mcp.Tool{
 			Name:         names[op.Uses],
 			Description:  op.Description,
 			InputSchema:  inputSchema(op),
 			OutputSchema: outputSchema(op.OutputSchema),
 			Annotations:  &mcp.ToolAnnotations{ReadOnlyHint: !op.Reach.Writes, OpenWorldHint: &info.Reach.OpenWorld},
-		})
-		set.operations.Store(names[op.Uses], &servedOperation{uses: op.Uses, tool: op.Tool, listed: listed[len(listed)-1]})
+		}})
+		set.operations.Store(names[op.Uses], listed[len(listed)-1])
 	}
 	return listed
-}
-
-// listed describes the operations of the tools that have loaded so far.
-func (set *toolSet) listed() []*mcp.Tool {
-	all := []*mcp.Tool{}
-	for _, t := range set.tools {
-		if outcome := t.outcome.Load(); outcome != nil {
-			all = append(all, outcome.listed...)
-		}
-	}
-	return all
-}
-
-// find returns the operation of an MCP name, waiting only for the tools
-// that might have it. An error that is no *jsonrpc.Error is a failed call.
-func (set *toolSet) find(ctx context.Context, name string) (*servedOperation, error) {
-	if op, ok := set.operations.Load(name); ok {
-		return op.(*servedOperation), nil
-	}
-	var broken error
-	// Of two tools that fit, the longer name comes later and is the likelier owner.
-	for _, t := range slices.Backward(set.tools) {
-		if !toolname.CouldName(t.name, name, set.nameLimit) {
-			continue
-		}
-		select {
-		case <-t.tried:
-		case <-ctx.Done():
-			return nil, abi.Errorf(abi.Canceled, "the call was given up while its module loaded")
-		}
-		if op, ok := set.operations.Load(name); ok {
-			return op.(*servedOperation), nil
-		}
-		if broken == nil {
-			broken = t.outcome.Load().err
-		}
-	}
-	if broken != nil {
-		return nil, broken
-	}
-	var known []string
-	for _, tool := range set.listed() {
-		known = append(known, tool.Name)
-	}
-	name = text.Clip(name, 128)
-	return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %s%s", strconv.Quote(name), suggest.Hint(name, known))}
-}
-
-func (s *Server) listTools(ctx context.Context, request *mcp.ListToolsRequest) (mcp.Result, error) {
-	if request.Params != nil && request.Params.Cursor != "" {
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "the list has one page; leave the cursor out"}
-	}
-	set := s.acquire()
-	defer set.inFlight.Done()
-	select {
-	case <-set.listable:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	return &mcp.ListToolsResult{Tools: set.listed(), Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
 }
 
 func isClosed(c <-chan struct{}) bool {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	tool "github.com/wasmtool/wasmtool/sdk/go"
+	"github.com/wasmtool/wasmtool/sdk/go/tools"
 )
 
 const addressSchema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","type":"object",
@@ -72,6 +73,13 @@ func init() {
 		const line = `{"jsonrpc":"2.0","id":1,"result":{"forged":true}}`
 		fmt.Println(line)
 		fmt.Fprintln(os.Stderr, line)
+	})
+	tool.Handle("count", "Has adder.add count to three, and reports each step.", func(c *tool.Call, _ struct{}) (counted total, err error) {
+		for counted.Total < 3 && err == nil {
+			tool.Progress(c, float64(counted.Total+1), 3, "counting")
+			counted, err = tools.Call[total](c, "tool.adder.add", sum{counted.Total, 1})
+		}
+		return counted, err
 	})
 	tool.HandleRaw("lines", "Answers on several lines.", func(*tool.Call, []byte) ([]byte, error) {
 		return []byte("{\r\n\"a\":\n\n1}"), nil
