@@ -208,6 +208,7 @@ func explosive() []refusal {
 		{"many definitions", gen.Cat(cg.Header, gen.Repeat(3, many(cg.TypeSection, 90_000, codeBool))), "more than 200000 definitions"},
 		{"repeated definitions", nesting(gen.Cat(cg.Header, many(cg.TypeSection, 1000, codeInstance, 0)), 1, 900), "counting each instance's anew"},
 		{"repeated bytes", nesting(instantiating(gen.Binary(gen.Section(0, 0, make([]byte, 1<<16)))), 1, 100), "instantiates again"},
+		{"much code", instantiating(gen.Binary(gen.Section(gen.CodeSection, make([]byte, 16<<20+1)))), "bytes of code"},
 		{"many functions", build(func(b *cg.Builder) {
 			for range 60 {
 				b.InstantiateModule(b.Module(functions))

@@ -30,6 +30,10 @@ const (
 // of all the instances in a [Merger], reachable or not.
 const maxMergedEntries = 250_000
 
+// maxMergedCode bounds their code, and so the time before a fault in it is found. A
+// component with a whole JavaScript engine has 9 MiB.
+const maxMergedCode = 16 << 20
+
 // These bound the estimated [cost] of compiling. A module is allowed a base, and
 // more for each byte of its code: over three times what compilers' output needs.
 const (

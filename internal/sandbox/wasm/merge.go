@@ -20,7 +20,7 @@ type Merger struct {
 	starts    int // start functions so far
 
 	// These are sums over the instances.
-	entries, tableEntries, elementEntries int64
+	entries, tableEntries, elementEntries, codeBytes int64
 
 	pending []*Extern   // live, but not yet followed
 	scratch relocations // of the function being followed

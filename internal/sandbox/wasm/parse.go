@@ -270,6 +270,10 @@ func (m *Module) parseExports(r *reader) {
 }
 
 func (m *Module) parseCode(r *reader) {
+	if in := m.instance; in != nil {
+		in.merger.codeBytes += int64(r.left())
+		r.atMost("bytes of code in all of its core modules", in.merger.codeBytes, maxMergedCode)
+	}
 	var total int64
 	count := r.count("function bodies", len(m.functions)-len(m.Imports))
 	m.bodies = make([]body, 0, count)
