@@ -27,8 +27,8 @@
 // # Dependencies
 //
 // This package needs no cgo, no database driver and no registry client. For a config
-// that says engine: wasmtime, has its catalog in PostgreSQL, or has modules that are
-// yet to be fetched, supply that part in [Options].
+// that says engine: wasmtime, has its catalog or state in PostgreSQL, or has modules
+// that are yet to be fetched, supply that part in [Options].
 package config
 
 import (
@@ -65,6 +65,11 @@ type Options struct {
 	// the config is read. If the reader is an [io.Closer], the host closes it
 	// when no registry uses it any more.
 	DatabaseCatalog func(ctx context.Context, url string) (catalog.Reader, error)
+
+	// DatabaseState opens the database of the config's state key, usually by calling
+	// Open of package state/postgres. It is called whenever the config is read, and
+	// the host closes the result when no registry uses it any more.
+	DatabaseState func(ctx context.Context, url string) (State, error)
 
 	// Fetcher downloads the oci:// and https:// modules that are not yet on this
 	// machine, each at its first use: &remote.Fetcher{}, of package config/remote.
@@ -104,7 +109,7 @@ func Open(ctx context.Context, path string, opts Options) (*Host, error) {
 	host, err := reload.Open(ctx, reload.Source{
 		Flags: internal.Flags{Config: path},
 		Wiring: internal.Wiring{
-			Engine: opts.engine, Catalog: opts.openCatalog, Fetcher: opts.Fetcher,
+			Engine: opts.engine, Catalog: opts.openCatalog, State: opts.openState, Fetcher: opts.Fetcher,
 			Interpreter: opts.Interpreter, AnnounceDownload: func(message string) { slog.Info(message) },
 		},
 		Adjust: opts.adjust,

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wasmtool/wasmtool/capability"
+	"github.com/wasmtool/wasmtool/capability/kv"
 	"github.com/wasmtool/wasmtool/catalog"
 	"github.com/wasmtool/wasmtool/internal/config"
 	"github.com/wasmtool/wasmtool/internal/config/reload"
@@ -58,6 +60,12 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 // Describing a tool never reads the catalog.
 type unreadCatalog struct{ catalog.Reader }
 
+// unusedState spares a completion, which calls no tool, a connection to the database.
+type unusedState struct{ registry.Ledger }
+
+func (unusedState) Functions(kv.Options) capability.Set { return nil }
+func (unusedState) Close() error                        { return nil }
+
 // candidates runs find on the registry that the flags typed so far describe,
 // and keeps what begins with the word being typed.
 func candidates(cmd *cobra.Command, flags *config.Flags, typed string, find func(context.Context, *registry.Registry) []string) []string {
@@ -68,6 +76,7 @@ func candidates(cmd *cobra.Command, flags *config.Flags, typed string, find func
 	h, err := openHost(ctx, reload.Source{Flags: once, Wiring: config.Wiring{
 		Engine:  selectEngine,
 		Catalog: func(context.Context, string) (catalog.Reader, error) { return unreadCatalog{}, nil },
+		State:   func(context.Context, string) (config.State, error) { return unusedState{}, nil },
 	}})
 	if err != nil {
 		return nil

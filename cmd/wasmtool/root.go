@@ -35,7 +35,7 @@ and starts every call from the same clean state.`,
 	addGroup(root, "Running tools:", newCallCommand(ui), newListCommand(ui), newServeCommand(ui))
 	addGroup(root, "Writing and vetting tools:", newNewCommand(ui), newBuildCommand(ui), newTestCommand(ui), newInspectCommand(ui), newSDKCommand(ui))
 	addGroup(root, "Sharing tools:", newPushCommand(ui), newAddCommand(ui), newUpdateCommand(ui), newPullCommand(ui))
-	root.AddCommand(newCacheCommand(ui), newVersionCommand(ui), newCompletionCommand())
+	root.AddCommand(newCacheCommand(ui), newStateCommand(ui), newVersionCommand(ui), newCompletionCommand())
 	return root
 }
 

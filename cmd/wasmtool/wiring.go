@@ -10,12 +10,13 @@ import (
 	"github.com/wasmtool/wasmtool/registry"
 )
 
-// newWiring returns this build's engines, catalogs and fetcher.
+// newWiring returns this build's engines, catalogs, state and fetcher.
 func newWiring(ui *console) config.Wiring {
 	return config.Wiring{
 		Engine:           selectEngine,
 		Fetcher:          &fetcher{ui},
 		AnnounceDownload: func(message string) { ui.say("wasmtool: " + message) },
+		State:            func(ctx context.Context, url string) (config.State, error) { return openState(ctx, ui, url) },
 		Catalog: func(ctx context.Context, source string) (catalog.Reader, error) {
 			if config.IsDatabaseURL(source) {
 				return openDatabase(ctx, ui, source)

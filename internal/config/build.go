@@ -26,6 +26,8 @@ type Wiring struct {
 	Engine func(name string) (registry.Engine, error)
 	// Catalog opens a file, or a URL for which [IsDatabaseURL] holds.
 	Catalog func(ctx context.Context, source string) (catalog.Reader, error)
+	// State opens the database of the config's state key.
+	State func(ctx context.Context, url string) (State, error)
 	// Fetcher downloads remote modules. Without one, only those that are stored run.
 	Fetcher Fetcher
 	// Interpreter is code mode's, if the program has it.
@@ -47,7 +49,7 @@ type Setup struct {
 	files     []hostFile      // those that a reload watches
 	protected protected
 	roleTools []yamlnode.Node
-	store     *kv.Store
+	store     keyStore
 	closers   []io.Closer
 }
 
@@ -106,9 +108,12 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 // it; call it again after changing Options.
 func (s *Setup) CheckGrants() error { return s.protected.check(s.Options.Tools) }
 
-// open adds to Options the engine, the catalog and the grants' host functions.
+// open adds to Options the engine, the state, the catalog and the grants' host functions.
 func (s *Setup) open(ctx context.Context, c *Config, wiring Wiring) (err error) {
 	if s.Options.Engine, err = wiring.Engine(c.Engine); err != nil {
+		return err
+	}
+	if err := s.openState(ctx, c, wiring); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Tools)) {
@@ -141,7 +146,7 @@ func (s *Setup) openGrants(t Tool) (registry.ToolSpec, error) {
 	}
 	if t.kv != nil {
 		if s.store == nil {
-			path, err := storePath()
+			path, err := StorePath()
 			if err != nil {
 				return spec, err
 			}

@@ -29,6 +29,7 @@ var format = yamlnode.Format{Version: 1, MaxBytes: 1 << 20, MaxValues: 200_000, 
 // Config is the content of a config file, with its paths resolved.
 type Config struct {
 	Catalog string // a file, or a database's URL
+	State   string // a database's URL, or empty for the file store
 	Engine  string
 	Limits  registry.Limits
 	Budget  registry.Budget
@@ -75,6 +76,7 @@ func (c *Config) read(root yamlnode.Node) error {
 	err := yamlnode.Fields{
 		"version": func(yamlnode.Node) error { return nil }, // the format has checked it
 		"catalog": yamlnode.Into(&c.Catalog, catalogSource),
+		"state":   yamlnode.Into(&c.State, stateURL),
 		"engine":  yamlnode.Into(&c.Engine, oneOf(Engines...)),
 		"limits":  limitsTable(&c.Limits).Read,
 		"budget":  budgetTable(&c.Budget).Read,

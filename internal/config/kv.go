@@ -41,7 +41,8 @@ func allowKV(t *Tool, detail string) error {
 	return nil
 }
 
-func storePath() (string, error) {
+// StorePath is where the key-value store lies, unless the config has a state key.
+func StorePath() (string, error) {
 	dir, err := stateDir()
 	if err != nil {
 		return "", errors.New("there is no home folder to keep the key-value store in; set $" + EnvState + " to a folder")

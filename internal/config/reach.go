@@ -107,7 +107,7 @@ func (p protected) checkEnv(grants registry.Grants) error {
 // storeFiles lists the key-value store's files. Once the store exists it is private
 // even if this config does not use it, since it holds the data of other runs.
 func (c *Config) storeFiles() []hostFile {
-	path, err := storePath()
+	path, err := StorePath()
 	if err != nil {
 		return nil
 	}

@@ -33,7 +33,7 @@ var groups = []string{"internal/cli", "internal/sandbox", "internal/testing"}
 // ending in a slash stands for that folder and all below it. The rows follow the
 // map in docs/contributing.md, from the top down.
 var mayImport = map[string][]string{
-	"cmd":          {"internal/cli/", "config/", "internal/config/", "adapter/", "registry", "runtime/", "internal/sandbox/cache", "internal/sandbox/engine/wazero", "catalog/", "state/", leaves, "abi"},
+	"cmd":          {"internal/cli/", "config/", "internal/config/", "adapter/", "registry", "runtime/", "internal/sandbox/cache", "internal/sandbox/engine/wazero", "catalog/", "capability/", "state/", leaves, "abi"},
 	"internal/cli": {".", "internal/cli/", "internal/config/", "registry", "runtime", "internal/sandbox/", "capability", "catalog", leaves, "abi"},
 
 	"config":          {"internal/config/", "registry", "catalog", "capability/", leaves, "abi"},
