@@ -4,7 +4,8 @@
 // A URL is brought to one spelling, checked against the grant, and sent in that
 // spelling. So is each redirect. A name is resolved here, and only an address
 // that passed its check is dialled. Secrets are added to a request after it
-// has left the tool, and redacted from the response before the tool sees it.
+// has left the tool, and redacted from the response before the tool sees it. One
+// may be an access token that the grant renews: see [OAuth].
 //
 // Make a [Grant] with [New], put [Grant.Functions] among a tool's
 // Grants.Functions, and close the grant after the registry.
@@ -94,16 +95,17 @@ func New(opts Options) (*Grant, error) {
 		}
 		g.rules = append(g.rules, r)
 	}
+	g.network = newNetwork(opts, g.rules)
+	g.secrets.Store(&keyring{})
 	var credentials []credential
 	for i, secret := range opts.Secrets {
-		c, err := newCredential(secret, g.rules)
+		c, err := g.newCredential(secret)
 		if err != nil {
 			return nil, fmt.Errorf("secret %d: %w", i+1, err)
 		}
 		credentials = append(credentials, c)
 	}
-	g.secrets.Store(&keyring{credentials: credentials, redactor: newRedactor(credentials)})
-	g.network = newNetwork(opts, g.rules)
+	g.secrets.replace(keyring{credentials: credentials})
 	return g, nil
 }
 
@@ -116,10 +118,15 @@ func CheckHost(host string) error {
 // Functions returns the host function that gives a tool this grant.
 func (g *Grant) Functions() capability.Set { return capability.Set{"http.request": g.request} }
 
-// Close drops the idle connections. Later requests fail as unavailable, so close
-// the registry first.
+// Close waits for a token that is being renewed, and drops the idle connections.
+// Later requests fail as unavailable, so close the registry first.
 func (g *Grant) Close() error {
 	g.closed.Store(true)
+	for _, c := range g.secrets.Load().credentials {
+		if c.tokens != nil {
+			c.tokens.source().Wait()
+		}
+	}
 	g.network.close()
 	return nil
 }

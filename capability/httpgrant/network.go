@@ -36,6 +36,8 @@ type network struct {
 
 	direct, proxied *http.Transport
 	proxyFor        func(*url.URL) (*url.URL, error) // nil unless proxies are obeyed
+	// providers reaches token endpoints. The host chose those, so no rule limits it.
+	providers *http.Transport
 }
 
 func newNetwork(opts Options, rules []rule) *network {
@@ -45,11 +47,17 @@ func newNetwork(opts Options, rules []rule) *network {
 	}
 	n.direct = newTransport(opts)
 	n.direct.DialContext = n.dialChecked
+	n.providers = newTransport(opts)
+	n.providers.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		return n.dial(ctx, network, address)
+	}
+	n.providers.DisableKeepAlives = true // renewals are rare, and one on a stale connection could not be repeated
 	if opts.Proxy {
 		n.proxyFor = httpproxy.FromEnvironment().ProxyFunc()
 		n.proxied = newTransport(opts)
 		n.proxied.DialContext, n.proxied.OnProxyConnectResponse = n.dial, checkTunnel
 		n.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return n.proxyFor(r.URL) }
+		n.providers.Proxy, n.providers.OnProxyConnectResponse = n.proxied.Proxy, checkTunnel
 	}
 	return n
 }

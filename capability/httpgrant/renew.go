@@ -67,6 +67,38 @@ type keyring struct {
 type secrets struct {
 	atomic.Pointer[keyring]
 	renewing sync.Mutex
+	revealed []*[]credential // what each OAuth secret has used of late, the newest first
+}
+
+// replace makes keys the latest keyring. Once the grant is in use, renewing must be held.
+func (s *secrets) replace(keys keyring) *keyring {
+	all := slices.Concat(keys.credentials, keys.retired)
+	for _, recent := range s.revealed {
+		all = append(all, *recent...)
+	}
+	keys.redactor = newRedactor(all)
+	s.Store(&keys)
+	return &keys
+}
+
+// revealer returns the function by which an OAuth secret has its values redacted.
+func (s *secrets) revealer() func(values ...string) {
+	// Each renewal may bring an access token and a refresh token, beside the
+	// client's secret and the first refresh token.
+	const kept = 2*(1+maxRetired) + 2
+	recent := new([]credential)
+	s.revealed = append(s.revealed, recent)
+	return func(values ...string) {
+		s.renewing.Lock()
+		defer s.renewing.Unlock()
+		for _, value := range values {
+			if checkValue(value) == nil {
+				others := slices.DeleteFunc(*recent, func(c credential) bool { return c.value() == value })
+				*recent = slices.Insert(others[:min(len(others), kept-1)], 0, credential{value: func() string { return value }})
+			}
+		}
+		s.replace(*s.Load())
+	}
 }
 
 // renewed returns the keyring after a look at each secret's file. A file that is
@@ -86,8 +118,7 @@ func (s *secrets) renewed() *keyring {
 		keys = &keyring{credentials: slices.Clone(keys.credentials), retired: slices.Concat([]credential{c}, keys.retired)}
 		keys.retired = keys.retired[:min(len(keys.retired), maxRetired*len(keys.credentials))]
 		keys.credentials[i].value = func() string { return value }
-		keys.redactor = newRedactor(slices.Concat(keys.credentials, keys.retired))
-		s.Store(keys)
+		keys = s.replace(*keys)
 	}
 	return keys
 }

@@ -1,11 +1,9 @@
 package httpgrant
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -35,6 +33,13 @@ type Secret struct {
 	// result, without the space around it, is 8 bytes to 16 KiB of printable ASCII.
 	// Being a function, it cannot be printed.
 	Value func() (string, error)
+	// Path puts the value in the URL, in place of Header or Query. It is the start of a
+	// path with one name in braces, such as "/bot{token}". The tool writes just that,
+	// and the value replaces the name.
+	Path string
+	// OAuth, in place of Value, makes the value an access token that is renewed. With no
+	// Header, Query or Path, it is sent as "Authorization: Bearer".
+	OAuth *OAuth
 }
 
 // FromEnv is a [Secret.Value] that reads an environment variable.
@@ -57,27 +62,44 @@ type credential struct {
 	header, query, prefix string
 	value                 func() string          // out of the reach of fmt and of debug dumps
 	reread                func() (string, error) // nil unless the value is in a file
+	path                  *pathTemplate
+	tokens                *tokenSource // nil unless the value is an access token; value then gives ""
 }
 
-func newCredential(s Secret, granted []rule) (c credential, err error) {
+func (g *Grant) newCredential(s Secret) (c credential, err error) {
+	if s.OAuth != nil && s.Header+s.Query+s.Path == "" {
+		s.Header, s.Prefix = "Authorization", cmp.Or(s.Prefix, "Bearer")
+	}
 	c = credential{header: s.Header, query: s.Query, prefix: s.Prefix}
 	if c.scope, err = parseRule(s.Host); err != nil {
 		return c, err
 	}
 	switch {
-	case !slices.ContainsFunc(granted, c.scope.overlaps):
+	case !slices.ContainsFunc(g.rules, c.scope.overlaps):
 		return c, fmt.Errorf("it is for %s, which is not among the granted hosts; write the same scheme, host and port in both", s.Host)
-	case (s.Header == "") == (s.Query == ""):
-		return c, errors.New("it needs either a header, such as Authorization, or a query parameter")
-	case s.Query == "" && (!httpguts.ValidHeaderFieldName(s.Header) || slices.Contains(hostHeaders, foldHeader(s.Header))):
+	case len(slices.DeleteFunc([]string{s.Header, s.Query, s.Path}, func(place string) bool { return place == "" })) != 1:
+		return c, errors.New("it needs either a header, such as Authorization, or a query parameter, or a path")
+	case s.Header != "" && (!httpguts.ValidHeaderFieldName(s.Header) || slices.Contains(hostHeaders, foldHeader(s.Header))):
 		return c, errors.New("its header cannot carry it; give only a name, such as Authorization")
 	case !isPrintable(s.Prefix):
 		return c, errors.New("its prefix must be printable ASCII")
-	case s.Value == nil:
+	case s.Value == nil && s.OAuth == nil:
 		return c, errors.New("it has no Value")
+	case s.Value != nil && s.OAuth != nil:
+		return c, errors.New("it has both Value and OAuth; keep one")
+	}
+	if s.Path != "" {
+		if c.path, err = parsePathTemplate(s.Path); err != nil {
+			return c, err
+		}
 	}
 	if strings.EqualFold(s.Header, "Authorization") && s.Prefix != "" && !strings.ContainsFunc(s.Prefix, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		c.prefix += " "
+	}
+	if s.OAuth != nil {
+		c.value = func() string { return "" }
+		c.tokens, err = newTokenSource(s.OAuth, g.network.providers, g.secrets.revealer())
+		return c, err
 	}
 	value, err := s.Value()
 	if err != nil {
@@ -114,42 +136,4 @@ func isPrintable(s string) bool {
 // overlaps reports whether some server is under both rules.
 func (r rule) overlaps(other rule) bool {
 	return r.covers(other.origin) || other.covers(r.origin) || r.origin == other.origin && r.subdomains == other.subdomains
-}
-
-// sign adds the secrets that are bound to the request, and reports whether there were any.
-func (g *Grant) sign(out *http.Request, req *request) (signed bool) {
-	if g.redactor() == nil {
-		return false
-	}
-	// These could fetch an echo in pieces, or in a form that the redactor does not
-	// know. A server is free to ignore them, so clients cope.
-	deleteHeaders(out.Header, "range", "if-range", "request-range", "x-range", "x-ms-range", "accept-charset", "a-im")
-	for _, c := range g.secrets.renewed().credentials {
-		if !c.scope.allows(req) {
-			continue
-		}
-		signed = true
-		if c.header != "" {
-			deleteHeaders(out.Header, foldHeader(c.header))
-			out.Header.Set(c.header, c.prefix+c.value())
-			continue
-		}
-		others := withoutParameters(out.URL.RawQuery, func(name, _ string) bool { return strings.EqualFold(name, c.query) })
-		out.URL.RawQuery = strings.TrimPrefix(others+"&", "&") + url.QueryEscape(c.query) + "=" + url.QueryEscape(c.prefix+c.value())
-	}
-	// net/http logs the body that a careless server sends for HEAD, if the connection stays open.
-	out.Close = req.method == "HEAD"
-	return signed
-}
-
-func deleteHeaders(header http.Header, folded ...string) {
-	maps.DeleteFunc(header, func(name string, _ []string) bool { return slices.Contains(folded, foldHeader(name)) })
-}
-
-// withoutParameters leaves the others as they were written.
-func withoutParameters(query string, unwanted func(name, value string) bool) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(query, "&"), func(parameter string) bool {
-		name, value, _ := strings.Cut(parameter, "=")
-		return unwanted(unescapeLoosely(name), unescapeLoosely(value))
-	}), "&")
 }

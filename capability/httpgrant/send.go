@@ -17,7 +17,7 @@ const (
 	scanFuel    = 8 // for each byte that is searched for secrets
 )
 
-// maxDrain is how much of a redirect's body is read to keep its connection.
+// maxDrain is how much of an unwanted body is read to keep its connection.
 const maxDrain = 4 << 10
 
 // request is the host function.
@@ -30,9 +30,9 @@ func (g *Grant) request(ctx context.Context, call *capability.Call, object []byt
 		if err := g.admit(call, req); err != nil {
 			return nil, err
 		}
-		res, signed, err := g.send(ctx, req)
+		res, signed, err := g.sendSigned(ctx, call, req)
 		if err != nil {
-			return nil, g.failure(ctx, req, err)
+			return nil, err
 		}
 		if signed {
 			res.Header.Del("Set-Cookie") // a session that the secret opened is as good as the secret
@@ -42,10 +42,7 @@ func (g *Grant) request(ctx context.Context, call *capability.Call, object []byt
 			_ = res.Body.Close()
 			return reply, err
 		}
-		if res.ContentLength >= 0 {
-			_, _ = io.CopyN(io.Discard, res.Body, maxDrain)
-		}
-		_ = res.Body.Close()
+		discard(res)
 		if redirects == g.maxRedirects {
 			return nil, abi.Errorf(abi.Denied, "%s was redirected again, past the limit of %d redirects; raise grants.http.maxRedirects in the config", req, g.maxRedirects)
 		}
@@ -78,8 +75,37 @@ func (g *Grant) admit(call *capability.Call, req *request) error {
 	return nil
 }
 
-// send reports, with the response, whether the request carried a secret.
-func (g *Grant) send(ctx context.Context, req *request) (res *http.Response, signed bool, err error) {
+// sendSigned sends a request with its secrets, and again if the server refuses an
+// access token. It reports whether the request carried a secret.
+func (g *Grant) sendSigned(ctx context.Context, call *capability.Call, req *request) (res *http.Response, signed bool, err error) {
+	for {
+		secrets, err := g.signatures(ctx, req)
+		if err != nil && ctx.Err() == nil {
+			return nil, false, err
+		}
+		if err == nil {
+			res, err = g.send(ctx, req, secrets)
+		}
+		if err != nil {
+			return nil, false, g.failure(ctx, req, err)
+		}
+		if res.StatusCode != http.StatusUnauthorized || !rejectTokens(call, secrets) {
+			return res, len(secrets) > 0, nil
+		}
+		discard(res)
+		call.Charge(requestFuel + int64(len(req.body)))
+	}
+}
+
+// discard ends a response whose body is not wanted.
+func discard(res *http.Response) {
+	if res.ContentLength >= 0 {
+		_, _ = io.CopyN(io.Discard, res.Body, maxDrain)
+	}
+	_ = res.Body.Close()
+}
+
+func (g *Grant) send(ctx context.Context, req *request, secrets []signature) (*http.Response, error) {
 	out := (&http.Request{Method: req.method, URL: req.url(), Header: req.header.Clone()}).WithContext(ctx)
 	if _, named := out.Header["User-Agent"]; !named {
 		out.Header.Set("User-Agent", "wasmtool")
@@ -89,9 +115,8 @@ func (g *Grant) send(ctx context.Context, req *request) (res *http.Response, sig
 		out.Body, _ = out.GetBody()
 		out.ContentLength = int64(len(body))
 	}
-	signed = g.sign(out, req)
-	res, err = g.network.roundTrip(out, req.origin)
-	return res, signed, err
+	g.sign(out, secrets)
+	return g.network.roundTrip(out, req.origin)
 }
 
 func isRedirect(res *http.Response) bool {
@@ -118,6 +143,7 @@ func (g *Grant) redirect(ctx context.Context, req *request, res *http.Response) 
 		return abi.Errorf(abi.Denied, "%s was redirected to a URL that no grant allows: %v", req, err)
 	}
 	next.query = withoutParameters(next.query, func(_, value string) bool { return value == redacted })
+	g.restorePlaceholder(&next)
 	if next.origin != req.origin {
 		deleteHeaders(req.header, "authorization", "cookie", "cookie2")
 	}

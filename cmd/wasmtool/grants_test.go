@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/wasmtool/wasmtool/internal/testing/oauthtest"
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
 )
 
@@ -36,6 +37,7 @@ func TestGrantScripts(t *testing.T) {
 	secure.StartTLS()
 	t.Cleanup(plain.Close)
 	t.Cleanup(secure.Close)
+	provider := oauthtest.Start(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/grants",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -47,7 +49,7 @@ func TestGrantScripts(t *testing.T) {
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "WASMTOOL_CACHE="+testenv.CacheDir(t), "GORACE=atexit_sleep_ms=0", "PLAIN="+plain.URL, "SECURE="+secure.URL,
-				"FETCHER="+testenv.ModulePath(t, "fetcher"), "KEEPER="+testenv.ModulePath(t, "keeper"))
+				"PROVIDER="+provider.URL, "FETCHER="+testenv.ModulePath(t, "fetcher"), "KEEPER="+testenv.ModulePath(t, "keeper"))
 			certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})
 			return os.WriteFile(filepath.Join(env.WorkDir, "ca.pem"), certificate, 0o600)
 		},

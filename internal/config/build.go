@@ -88,7 +88,7 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 	if s.ConfigFile != "" && len(c.RemoteTools()) > 0 {
 		s.files = append(s.files, hostFile{what: "the lock", path: lockfile.Path(s.ConfigFile)})
 	}
-	s.protected = protected{slices.Concat(replaceable, s.files, remoteFiles(s.ConfigFile), processFiles(secrets), c.storeFiles()), secrets}
+	s.protected = protected{slices.Concat(replaceable, s.files, remoteFiles(s.ConfigFile), processFiles(secrets), c.storeFiles(), c.tokenFiles()), secrets}
 	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget, Offer: c.Offer, Roles: c.Roles}
 	for name, tool := range c.Tools {
 		s.Options.Tools[name] = tool.ToolSpec

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/netip"
 	"os"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -25,10 +26,11 @@ type httpGrant struct {
 	caFile  string
 }
 
-// secret has its value in either a variable or a file.
+// secret has its value in a variable or a file, or gets it by OAuth.
 type secret struct {
 	httpgrant.Secret
 	env, file string
+	oauth     *oauthSecret
 }
 
 func readHTTP(v yamlnode.Node) (*httpGrant, error) {
@@ -80,26 +82,54 @@ func readSecret(v yamlnode.Node) (s secret, err error) {
 		"host":   yamlnode.Into(&s.Host, hostEntry),
 		"header": yamlnode.Into(&s.Header, word),
 		"query":  yamlnode.Into(&s.Query, word),
+		"path":   yamlnode.Into(&s.Path, pathTemplate),
+		"oauth":  yamlnode.Into(&s.oauth, readOAuth),
 		"prefix": yamlnode.Into(&s.Prefix, yamlnode.Text),
 		"env":    yamlnode.Into(&s.env, word),
 		"file":   yamlnode.Into(&s.file, hostPath),
 	}.Read(v)
+	places := len(slices.DeleteFunc([]string{s.Header, s.Query, s.Path}, func(place string) bool { return place == "" }))
 	switch {
 	case err != nil:
 	case s.Host == "":
 		err = v.Errorf("it is bound to no host; write it like %s", secretExample)
-	case (s.Header == "") == (s.Query == ""):
-		err = v.Errorf("it needs either header or query, to say where in a request it goes")
-	case (s.env == "") == (s.file == ""):
-		err = v.Errorf("it needs either env or file, to say where its value is kept")
-	case strings.HasPrefix(s.env, "$"):
-		err = v.Errorf("write the name of the variable without a $")
+	case places > 1 || places == 0 && s.oauth == nil:
+		err = v.Errorf("it needs either header or query, or else path, to say where in a request it goes")
+	case s.oauth == nil:
+		err = s.checkSource(v)
+	case s.env != "" || s.file != "":
+		err = v.Errorf("with oauth it takes no env or file; put that under oauth.clientSecret or oauth.refreshToken")
 	}
 	// YAML drops the space after an unquoted Bearer.
 	if strings.EqualFold(s.Header, "Authorization") && s.Prefix != "" && strings.Trim(strings.ToLower(s.Prefix), "abcdefghijklmnopqrstuvwxyz") == "" {
 		s.Prefix += " "
 	}
 	return s, err
+}
+
+func (s *secret) checkSource(v yamlnode.Node) error {
+	switch {
+	case (s.env == "") == (s.file == ""):
+		return v.Errorf("it needs either env or file, to say where its value is kept")
+	case strings.HasPrefix(s.env, "$"):
+		return v.Errorf("write the name of the variable without a $")
+	}
+	return nil
+}
+
+// reader returns what reads the variable or the file, or nil if there is neither.
+func (s *secret) reader() func() (string, error) {
+	switch {
+	case s.file != "":
+		return httpgrant.FromFile(s.file)
+	case s.env != "":
+		return httpgrant.FromEnv(s.env)
+	}
+	return nil
+}
+
+func pathTemplate(v yamlnode.Node) (string, error) {
+	return yamlnode.Scalar(func(s string) (string, error) { return s, httpgrant.CheckPath(s) })(v)
 }
 
 func allowHTTP(t *Tool, detail string) error {
@@ -117,8 +147,10 @@ func allowHTTP(t *Tool, detail string) error {
 func (g *httpGrant) open() (_ *httpgrant.Grant, err error) {
 	opts := g.options
 	for _, s := range g.secrets {
-		if s.Value = httpgrant.FromEnv(s.env); s.file != "" {
-			s.Value = httpgrant.FromFile(s.file)
+		if s.Value = s.reader(); s.oauth != nil {
+			if s.OAuth, err = s.oauth.open(); err != nil {
+				return nil, err
+			}
 		}
 		opts.Secrets = append(opts.Secrets, s.Secret)
 	}
@@ -158,7 +190,7 @@ func (g *httpGrant) files(tool string) []hostFile {
 		return nil
 	}
 	files := []hostFile{{what: "the certificates that " + yamlnode.Quote(tool) + " trusts", path: g.caFile}}
-	for _, s := range g.secrets {
+	for _, s := range g.sources() {
 		files = append(files, hostFile{what: "a secret of " + yamlnode.Quote(tool), path: s.file, private: true})
 	}
 	return files

@@ -122,7 +122,7 @@ func (c *Config) storeFiles() []hostFile {
 func (c *Config) secrets() (all []secret) {
 	for _, tool := range c.Tools {
 		if tool.http != nil {
-			all = append(all, tool.http.secrets...)
+			all = append(all, tool.http.sources()...)
 		}
 	}
 	return all
