@@ -33,7 +33,7 @@ var groups = []string{"internal/cli", "internal/sandbox", "internal/testing"}
 // ending in a slash stands for that folder and all below it. The rows follow the
 // map in docs/contributing.md, from the top down.
 var mayImport = map[string][]string{
-	"cmd":          {"internal/cli/", "config/", "internal/config/", "adapter/", "registry", "runtime/", "internal/sandbox/cache", "internal/sandbox/engine/wazero", "catalog/", "capability/", "state/", leaves, "abi"},
+	"cmd":          {"internal/cli/", "config/", "internal/config/", "adapter/", "tracing", "registry", "runtime/", "internal/sandbox/cache", "internal/sandbox/engine/wazero", "catalog/", "capability/", "state/", leaves, "abi"},
 	"internal/cli": {".", "internal/cli/", "internal/config/", "registry", "runtime", "internal/sandbox/", "capability", "catalog", leaves, "abi"},
 
 	"config":          {"internal/config/", "registry", "catalog", "capability/", leaves, "abi"},
@@ -45,6 +45,7 @@ var mayImport = map[string][]string{
 
 	"state": {"registry", "capability/", "internal/kvstore/", leaves, "abi"},
 
+	"tracing":  {"registry", "runtime", "capability", leaves, "abi"},
 	"codemode": {"internal/sandbox/quickjs"},
 	"registry": {"runtime", "internal/sandbox/cache", "catalog", "capability", "guests", leaves, "abi"},
 
@@ -208,7 +209,7 @@ func TestAnEmbedderGetsFewDependencies(t *testing.T) {
 	allowed := []string{"github.com/tetratelabs/wazero", "github.com/cespare/xxhash/v2", "github.com/pelletier/go-toml/v2", "golang.org/x/sys", "golang.org/x/text"}
 	wantDependencies(t, "registry", allowed)
 	// Package config adds the YAML parser, and what the kv and http grants need.
-	wantDependencies(t, "config", append(allowed, "go.yaml.in/yaml/v3", "go.etcd.io/bbolt", "github.com/gofrs/flock", "golang.org/x/net"))
+	wantDependencies(t, "config", append(allowed, "go.yaml.in/yaml/v3", "go.etcd.io/bbolt", "github.com/gofrs/flock", "golang.org/x/net", "golang.org/x/oauth2"))
 }
 
 // wantDependencies fails if a package reaches a module that is not allowed.
