@@ -30,6 +30,8 @@ type record struct {
 	RefreshToken string `json:"refreshToken"`
 	Access       token  `json:"access,omitzero"`
 	Terms        string `json:"terms,omitempty"` // a digest of the scopes and parameters of Access
+	// Replaced has the tokens before these, to be redacted: a provider may honour them for a while.
+	Replaced []string `json:"replaced,omitempty"`
 }
 
 // digest names files, so it must never change for the same parts.

@@ -65,7 +65,7 @@ func (p *provider) renew(ctx context.Context, rejected string) (token, error) {
 			return token{}, err
 		}
 	}
-	p.Reveal(p.ClientSecret(), first, saved.RefreshToken, saved.Access.Value)
+	p.Reveal(slices.Concat(saved.Replaced, []string{p.ClientSecret(), first, saved.RefreshToken, saved.Access.Value})...)
 	// Writing first shows that the next refresh token can be kept, before this one is spent.
 	if err := file.write(saved); err != nil {
 		return token{}, err
@@ -75,6 +75,7 @@ func (p *provider) renew(ctx context.Context, rejected string) (token, error) {
 	if saved.Terms == terms && saved.Access.fresh(p.now()) && saved.Access.Value != rejected {
 		return saved.Access, nil
 	}
+	saved.Replaced = []string{saved.RefreshToken, saved.Access.Value}
 	if saved.Access, saved.RefreshToken, err = p.fetch(ctx, saved.RefreshToken); err != nil {
 		return token{}, err
 	}
