@@ -14,6 +14,7 @@ import (
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
 	"github.com/wasmtool/wasmtool/internal/text"
+	"github.com/wasmtool/wasmtool/internal/tracecontext"
 	"github.com/wasmtool/wasmtool/runtime"
 )
 
@@ -35,9 +36,9 @@ func newAuditor(opts *Options) *auditor {
 	return &auditor{log: opts.Audit, arguments: opts.AuditArguments}
 }
 
-// step is the outermost [Step], so that every call is recorded with the outcome
-// that its caller gets. If other steps changed the request, the record has what
-// they made of it, since that is what ran.
+// step is outside every [Step] but the trace, so that each call is recorded with the
+// outcome that its caller gets. If other steps changed the request, the record has
+// what they made of it, since that is what ran.
 func (a *auditor) step(ctx context.Context, c *Call, next func(context.Context) error) (err error) {
 	trail := a.begin(ctx, c.Uses)
 	c.observe, c.number = trail.onCallEvent, trail.number.Value.Int64()
@@ -113,6 +114,9 @@ func (t *trail) end(c *Call, err error) {
 	}
 	if c.outer != nil {
 		record = append(record, slog.Int64("parent", c.outer.number))
+	}
+	if id := tracecontext.ID(t.ctx); id != "" {
+		record = append(record, slog.String("traceId", id))
 	}
 	if called := c.tool(); called != nil {
 		record = append(record, slog.String("type", called.kind))

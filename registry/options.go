@@ -71,6 +71,10 @@ type Options struct {
 	// AuditArguments adds to each record the arguments, and the error's message,
 	// which may quote them.
 	AuditArguments bool
+	// Trace is the outermost step, so it sees every call, even one that a role refuses.
+	// Package tracing makes one for OpenTelemetry. It must only observe: what it
+	// changes or answers is neither checked nor audited.
+	Trace Step
 	// Steps wrap every call, the first outermost. They run inside the audit, which
 	// therefore records what they refuse.
 	Steps []Step

@@ -44,6 +44,9 @@ func (c *Call) Arguments(ctx context.Context) (with []byte, err error) {
 // steps returns the chain round each call, the outermost first. A built-in step
 // that is off is left out, and so costs nothing.
 func (o *Options) steps(approves bool) (chain []Step) {
+	if o.Trace != nil {
+		chain = append(chain, o.Trace)
+	}
 	if o.Audit != nil {
 		chain = append(chain, newAuditor(o).step)
 	}

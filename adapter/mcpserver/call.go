@@ -43,6 +43,7 @@ func (s *Server) callTool(ctx context.Context, x *exchange, request *mcp.CallToo
 	if modern && request.Params.RequestState != "" {
 		return s.resume(ctx, x, request), nil
 	}
+	ctx = withClientTrace(ctx, x, request.Params.Meta)
 	set := s.acquire()
 	defer set.inFlight.Done()
 	op, err := set.find(ctx, request.Params.Name)

@@ -47,7 +47,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 	var exchanges []*exchange
 	for _, m := range messages {
 		if m.needsResponse() {
-			x := newExchange(r.Context(), client, m, out.notify)
+			x := newExchange(withHeaderTrace(r), client, m, out.notify)
 			x.keepAlive = out.keepAlive
 			exchanges = append(exchanges, x)
 		} else if id, ok := m.canceledID(); ok {
