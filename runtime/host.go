@@ -9,6 +9,7 @@ import (
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
+	"github.com/wasmtool/wasmtool/internal/calltree"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
 	"github.com/wasmtool/wasmtool/internal/text"
 )
@@ -139,7 +140,11 @@ func (i *instance) dispatch(name string, request []byte) (output []byte, work in
 	h := &i.run.hosts
 	if h.shared == nil {
 		h.shared = &capability.Call{Tool: spec.Name, MaxReply: spec.Limits.Message, Reserve: i.Buffer}
-		h.ctx, h.cancel = context.WithDeadline(i.run.ctx, processStart.Add(i.run.deadline))
+		if end := processStart.Add(i.run.deadline); spec.Functions["tools.call"] != nil && calltree.ClocksStoppable(i.run.ctx) {
+			h.ctx, h.cancel = calltree.NewClock(i.run.ctx, end)
+		} else {
+			h.ctx, h.cancel = context.WithDeadline(i.run.ctx, end)
+		}
 	}
 	before := h.shared.Charged()
 	// The request lies in the guest's memory, which will be overwritten and

@@ -23,8 +23,10 @@ func (t *ticket) lend() *loan {
 // admitted already, so it queues as a parked call does, ahead of new calls.
 func (s *scheduler) enterInner(ctx context.Context, q *toolQueue, l *loan) (ticket, error) {
 	t := ticket{queue: q, parked: true, loan: l}
+	name := callerName(ctx)
 	s.mu.Lock()
-	s.parked++
+	t.caller = s.retain(name)
+	s.countParked(t.caller, 1)
 	s.mu.Unlock()
 	if s.resume(ctx, &t, now()+s.budget.Wait) == nil {
 		return t, nil
@@ -47,7 +49,7 @@ func (s *scheduler) admitBorrowers() {
 			}
 			w := q.resumers[position]
 			w.loan.taken, w.borrowed = true, true
-			s.admit(q)
+			s.admit(q, w.caller)
 			s.running-- // the lender's slot is counted already
 			s.wake(q, position)
 		}

@@ -82,6 +82,9 @@ func (i *instance) asParent(name string, function capability.Func, request []byt
 	defer func() {
 		r.pool.block(-1)
 		p.ended.Store(true)
+		if clock, ok := h.ctx.(*calltree.Clock); ok { // a wait for approval is not the tool's time
+			i.run.deadline += clock.TakeStopped()
+		}
 		// The inner calls have already drawn this from the calls above.
 		used := p.fuelUsed.Load()
 		g.spent, g.drawn = g.spent+used, g.drawn+used
@@ -98,7 +101,7 @@ func (i *instance) asParent(name string, function capability.Func, request []byt
 func (t *Tool) admit(ctx context.Context, p *parent) (ticket, error) {
 	switch {
 	case p == nil:
-		return ticket{queue: &t.queue}, t.runtime.scheduler.enter(ctx, &t.queue)
+		return t.runtime.scheduler.enter(ctx, &t.queue)
 	case t.spec.Stateful && p.runs(t):
 		return ticket{}, abi.Errorf(abi.Denied, "the tool %q is stateful, so it takes one call at a time, and this call comes from within one of its own", t.spec.Name)
 	}

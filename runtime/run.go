@@ -35,12 +35,11 @@ type run struct {
 }
 
 // begin starts the clock. The guest has no grants and no limit on fuel yet.
-func (i *instance) begin(ctx context.Context, onEvent func(Event)) (began time.Duration) {
-	began = now()
+func (i *instance) begin(ctx context.Context, onEvent func(Event)) {
+	began := now()
 	i.run = run{ctx: ctx, onEvent: onEvent, deadline: began + i.tool.spec.Limits.Timeout}
 	i.run.logs.room = i.tool.spec.Limits.Logs
 	i.run.fuel.checked = began
-	return began
 }
 
 // outsideCall runs guest code that is no call's: start-up, or its description.
@@ -63,7 +62,7 @@ func (i *instance) withoutGrants(code func() error) (err error) {
 }
 
 func (i *instance) call(ctx context.Context, request *Request, parent *parent) (result Result, err error) {
-	began := i.begin(ctx, request.OnEvent)
+	i.begin(ctx, request.OnEvent)
 	i.run.scheduled, i.run.parent = true, parent
 	defer func() { i.run = run{} }()
 	err = abi.Internal // for host functions to hear, should the goroutine exit
@@ -72,7 +71,7 @@ func (i *instance) call(ctx context.Context, request *Request, parent *parent) (
 			err = failure
 		}
 		result.MemoryBytes, result.HostCalls = int64(len(i.Memory())), i.run.hosts.count
-		result.Duration = now() - began
+		result.Duration = now() - (i.run.deadline - i.tool.spec.Limits.Timeout)
 	}()
 	defer recoverAsInternal(&err)
 

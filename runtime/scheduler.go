@@ -15,6 +15,10 @@ import (
 // with none. A tool whose calls all spin therefore cannot make the others wait
 // out its time limit.
 //
+// It is fair between callers in the same way, and that comes first: a free slot goes to
+// the waiting caller with the fewest calls running, some are kept for callers with none,
+// and one caller cannot fill the queue or the places for parked calls.
+//
 // Unless the host set Budget.Calls, a call that waits for another system parks: it
 // gives up its slot, and gets one back ahead of its tool's new calls.
 type scheduler struct {
@@ -28,6 +32,8 @@ type scheduler struct {
 	stalled          int    // calls that have a slot, but no instance yet
 	parked, resuming int    // calls that gave theirs up, and those of them that want it back
 	admitted         uint64 // counts admissions, to break ties between tools
+	callers          map[string]*callerLoad
+	nameless         callerLoad
 }
 
 // toolQueue holds one tool's calls. Its Tool owns it, and the scheduler's lock
@@ -43,6 +49,7 @@ type toolQueue struct {
 // ticket is one admitted call's claim on a slot.
 type ticket struct {
 	queue    *toolQueue
+	caller   *callerLoad
 	parked   bool
 	loan     *loan // the slot that an inner call may borrow, or nil
 	borrowed bool  // it runs in that slot
@@ -52,6 +59,7 @@ type ticket struct {
 // or else the reason why it will get none.
 type waiter struct {
 	result   chan error
+	caller   *callerLoad
 	loan     *loan
 	borrowed bool // set before the result is sent
 }
@@ -86,47 +94,55 @@ func (s *scheduler) contended() bool {
 }
 
 // hasRoom lets a tool run a further call only if that leaves slots for the tools
-// that have none running.
-func (s *scheduler) hasRoom(q *toolQueue) bool {
+// that have none running, and a caller only if it leaves some more for other callers.
+func (s *scheduler) hasRoom(q *toolQueue, c *callerLoad, resumes bool) bool {
 	taken := s.running
-	if len(q.resumers) > 0 {
+	if resumes {
 		// Stalled calls may be waiting for the very memory that parked ones hold.
 		taken -= s.stalled
 	}
-	if q.running == 0 {
-		return taken < s.budget.Calls
+	share := s.budget.Calls / reservedShare
+	switch forTools := min(s.idle, share); {
+	case q.serial && q.running > 0:
+		return false
+	case c.name != "" && c.running > 0:
+		taken += forTools + max(share, 1)
+	case q.running > 0:
+		taken += forTools
 	}
-	return !q.serial && taken+min(s.idle, s.budget.Calls/reservedShare) < s.budget.Calls
+	return taken < s.budget.Calls
 }
 
-func (s *scheduler) admit(q *toolQueue) {
+func (s *scheduler) admit(q *toolQueue, c *callerLoad) {
 	if q.running == 0 {
 		s.idle--
 	}
 	s.admitted++
 	s.running, q.running, q.lastAdmitted = s.running+1, q.running+1, s.admitted
+	c.running, c.lastAdmitted = c.running+1, s.admitted
 }
 
-// enter waits for a slot, which the caller must then leave.
-func (s *scheduler) enter(ctx context.Context, q *toolQueue) error {
-	w, err := s.join(q)
+// enter waits for a slot. If it gets one, the ticket must then be given to leave.
+func (s *scheduler) enter(ctx context.Context, q *toolQueue) (ticket, error) {
+	t := ticket{queue: q}
+	w, err := s.join(&t, callerName(ctx))
 	if w == nil {
-		return err
+		return t, err
 	}
 	timer := time.NewTimer(s.budget.Wait)
 	defer timer.Stop()
 	select {
 	case err := <-w.result:
-		return err
+		return t, err
 	case <-timer.C:
 		err = s.errWaited()
 	case <-ctx.Done():
 		err = contextFailure(ctx)
 	}
-	if !s.withdraw(q, w) && <-w.result == nil {
-		s.leave(ticket{queue: q})
+	if !s.withdraw(q, w, err) && <-w.result == nil {
+		s.leave(t)
 	}
-	return err
+	return t, err
 }
 
 func (s *scheduler) errWaited() error {
@@ -134,42 +150,44 @@ func (s *scheduler) errWaited() error {
 }
 
 // join admits a call at once, or queues it and returns its waiter.
-func (s *scheduler) join(q *toolQueue) (*waiter, error) {
+func (s *scheduler) join(t *ticket, caller string) (*waiter, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(q.waiters)+len(q.resumers) == 0 && s.hasRoom(q) {
-		s.admit(q)
+	q, c := t.queue, s.retain(caller)
+	// No call that waits has room, so one that has overtakes none.
+	if t.caller = c; s.hasRoom(q, c, false) {
+		s.admit(q, c)
 		return nil, nil
 	}
 	if s.waiting >= s.budget.Queue {
-		full := abi.Errorf(abi.Busy, "%d calls are already waiting; try again later", s.waiting)
-		// The tool that filled the queue makes way for one that did not.
-		longest := slices.MaxFunc(s.queues, func(a, b *toolQueue) int { return len(a.waiters) - len(b.waiters) })
-		last := len(longest.waiters) - 1
-		if last <= len(q.waiters) {
+		if full := abi.Errorf(abi.Busy, "%d calls are already waiting; try again later", s.waiting); !s.makeWay(q, c, full) {
+			s.release(c)
 			return nil, full
 		}
-		s.answer(longest, last, full)
 	}
-	w := &waiter{result: make(chan error, 1)}
+	w := &waiter{result: make(chan error, 1), caller: c}
 	q.waiters = append(q.waiters, w)
-	s.waiting++
+	s.waiting, c.waiting = s.waiting+1, c.waiting+1
 	return w, nil
 }
 
 func (s *scheduler) answer(q *toolQueue, position int, result error) {
-	q.waiters[position].result <- result
+	w := q.waiters[position]
+	w.result <- result
 	q.waiters = slices.Delete(q.waiters, position, position+1)
-	s.waiting--
+	s.waiting, w.caller.waiting = s.waiting-1, w.caller.waiting-1
+	if result != nil {
+		s.release(w.caller)
+	}
 }
 
 // withdraw reports false if the waiter has already been answered.
-func (s *scheduler) withdraw(q *toolQueue, w *waiter) bool {
+func (s *scheduler) withdraw(q *toolQueue, w *waiter, reason error) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	position := slices.Index(q.waiters, w)
 	if position >= 0 {
-		s.answer(q, position, nil)
+		s.answer(q, position, reason)
 	}
 	return position >= 0
 }
@@ -178,11 +196,16 @@ func (s *scheduler) withdraw(q *toolQueue, w *waiter) bool {
 func (s *scheduler) leave(t ticket) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.release(t.caller)
 	if t.parked {
-		s.parked--
+		s.countParked(t.caller, -1)
 	} else {
 		s.vacate(&t)
 	}
+}
+
+func (s *scheduler) countParked(c *callerLoad, calls int) {
+	s.parked, c.parked = s.parked+calls, c.parked+calls
 }
 
 func (s *scheduler) vacate(t *ticket) {
@@ -192,6 +215,7 @@ func (s *scheduler) vacate(t *ticket) {
 		s.running--
 	}
 	q := t.queue
+	t.caller.running--
 	if q.running--; q.running == 0 {
 		s.idle++
 	}
@@ -211,9 +235,10 @@ func (s *scheduler) stall(calls int) {
 func (s *scheduler) park(t *ticket) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.parked < s.maxParked && !t.queue.serial {
+	hasShare := t.caller.name == "" || t.caller.parked < s.maxParked/2
+	if s.parked < s.maxParked && hasShare && !t.queue.serial {
 		t.parked = true
-		s.parked++
+		s.countParked(t.caller, 1)
 		s.vacate(t)
 	}
 }
@@ -223,7 +248,7 @@ func (s *scheduler) resume(ctx context.Context, t *ticket, deadline time.Duratio
 	if !t.parked {
 		return nil
 	}
-	q, w := t.queue, &waiter{result: make(chan error, 1), loan: t.loan}
+	q, w := t.queue, &waiter{result: make(chan error, 1), caller: t.caller, loan: t.loan}
 	s.mu.Lock()
 	q.resumers = append(q.resumers, w)
 	s.resuming++
@@ -265,29 +290,30 @@ func (s *scheduler) dispatch() {
 		s.admitBorrowers()
 	}
 	for s.waiting+s.resuming > 0 {
-		var next *toolQueue
+		var next candidate
 		for _, q := range s.queues {
-			if len(q.waiters)+len(q.resumers) > 0 && s.hasRoom(q) && (next == nil || q.comesBefore(next)) {
-				next = q
-			}
+			next = s.bestOf(q, q.resumers, true, next)
+			next = s.bestOf(q, q.waiters, false, next)
 		}
-		if next == nil {
+		if next.waiter == nil {
 			return
 		}
-		s.admit(next)
-		if len(next.resumers) == 0 {
-			s.answer(next, 0, nil)
-			continue
+		s.admit(next.queue, next.waiter.caller)
+		if next.resumes {
+			s.wake(next.queue, next.position)
+		} else {
+			s.answer(next.queue, next.position, nil)
 		}
-		s.wake(next, 0)
 	}
 }
 
 // wake tells a parked call that it has been admitted.
 func (s *scheduler) wake(q *toolQueue, position int) {
-	q.resumers[position].result <- nil
+	w := q.resumers[position]
+	w.result <- nil
 	q.resumers = slices.Delete(q.resumers, position, position+1)
-	s.parked, s.resuming = s.parked-1, s.resuming-1
+	s.countParked(w.caller, -1)
+	s.resuming--
 }
 
 func (q *toolQueue) comesBefore(other *toolQueue) bool {
