@@ -20,7 +20,7 @@ import (
 // same failure for the caller, who need only stop when ctx has ended.
 func (s *Set) Call(ctx context.Context, name string, arguments []byte) (reply json.RawMessage, err error) {
 	var result registry.Result
-	uses, err := s.Uses(name)
+	uses, err := s.uses(name, func(uses string) bool { return s.registry.Lists(ctx, uses) })
 	if err == nil {
 		result, err = s.registry.Do(ctx, registry.Request{Uses: uses, With: arguments})
 	}

@@ -54,9 +54,12 @@ type Set struct {
 // New loads the named tools of a registry, or all if none is named. The Set is
 // never nil: it holds the tools that load, and the error joins the failures of
 // the others. A mock declares no operation, so it adds no function.
+//
+// If the context has a caller, the Set holds only what its roles name. Each call is
+// still judged by the caller in its own context.
 func New(ctx context.Context, reg *registry.Registry, tools ...string) (*Set, error) {
 	if len(tools) == 0 {
-		tools = reg.Tools()
+		tools = reg.ToolsFor(ctx)
 	}
 	tools = slices.Compact(slices.Sorted(slices.Values(tools)))
 	lists, failures := make([][]Function, len(tools)), make([]error, len(tools))
@@ -117,12 +120,19 @@ func (s *Set) Functions() []Function {
 // Uses returns the operation behind a function's name. Any other name is an
 // error with the code [abi.UnknownTool].
 func (s *Set) Uses(name string) (string, error) {
+	return s.uses(name, func(string) bool { return true })
+}
+
+// uses suggests only the functions whose operations are listed.
+func (s *Set) uses(name string, listed func(uses string) bool) (string, error) {
 	if i := slices.IndexFunc(s.functions, func(f Function) bool { return f.Name == name }); i >= 0 {
 		return s.functions[i].Uses, nil
 	}
-	names := make([]string, len(s.functions))
-	for i, f := range s.functions {
-		names[i] = f.Name
+	var names []string
+	for _, f := range s.functions {
+		if listed(f.Uses) {
+			names = append(names, f.Name)
+		}
 	}
 	const longestShown = 256
 	name = text.Clip(name, longestShown)

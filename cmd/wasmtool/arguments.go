@@ -91,6 +91,9 @@ func (c *callCommand) noteMisspelt(input *schema.Schema) {
 // inputSchema returns an operation's input schema. It is nil if there is none,
 // or no such operation.
 func inputSchema(ctx context.Context, reg *registry.Registry, tool, operation string) (*schema.Schema, error) {
+	if !reg.Lists(ctx, "tool."+tool+"."+operation) {
+		return nil, nil // the call itself is refused, and audited
+	}
 	info, err := reg.Describe(ctx, tool)
 	if err != nil {
 		return nil, err

@@ -21,6 +21,7 @@ type callCommand struct {
 	ui        *console
 	flags     config.Flags
 	audit     auditFlags
+	caller    callerFlag
 	arguments []string
 	get       string
 	batch     bool
@@ -54,6 +55,7 @@ is 1 if a call failed, and 2 if the command line, config or catalog is unusable.
 	flags.StringVar(&c.get, "get", "", "print only this gjson `PATH` of the output, a string without quotes")
 	flags.BoolVar(&c.batch, "batch", false, `read lines of {"uses", "with"} from standard input, and answer each`)
 	addHostFlags(cmd, &c.flags)
+	c.caller.addTo(cmd)
 	addAuditFlags(cmd, &c.audit)
 	completeFlag(cmd, "arg", completeArgument(&c.flags))
 	completeFlag(cmd, "get", cobra.NoFileCompletions)
@@ -88,6 +90,10 @@ func (c *callCommand) run(ctx context.Context, args []string) (err error) {
 	}
 	defer c.audit.close()
 	defer c.host.release(ctx)
+	if ctx, err = c.caller.apply(ctx, c.host.owner); err != nil {
+		return err
+	}
+	ctx = withTerminalApprover(ctx, c.ui)
 	if c.batch {
 		return c.runBatch(ctx)
 	}

@@ -29,6 +29,7 @@ type listing struct {
 
 func newListCommand(ui *console) *cobra.Command {
 	var flags config.Flags
+	var caller callerFlag
 	var asJSON bool
 	var format, resolve string
 	var nameLength nameLengthFlag
@@ -67,7 +68,7 @@ status is 1.`,
 			case nameLength != 0:
 				return usageError(cmd, "", "--max-name-length goes with --format or --resolve")
 			}
-			return runList(cmd.Context(), ui, flags, show)
+			return runList(cmd.Context(), ui, flags, caller, show)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with full descriptions and schemas")
@@ -75,6 +76,7 @@ status is 1.`,
 	cmd.Flags().StringVar(&resolve, "resolve", "", "print the USES of the function that a model calls `NAME`")
 	nameLength.addTo(cmd)
 	addHostFlags(cmd, &flags)
+	caller.addTo(cmd)
 	completeFlag(cmd, "format", cobra.FixedCompletions(listFormats, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "resolve", cobra.NoFileCompletions)
 	return cmd
@@ -89,13 +91,16 @@ func withoutRepeats(names []string) (once []string) {
 	return once
 }
 
-func runList(ctx context.Context, ui *console, flags config.Flags, show func(context.Context, *registry.Registry) error) error {
+func runList(ctx context.Context, ui *console, flags config.Flags, caller callerFlag, show func(context.Context, *registry.Registry) error) error {
 	defer ui.hideStatus()
 	h, err := openHost(ctx, reload.Source{Flags: flags, Wiring: newWiring(ui)})
 	if err != nil {
 		return err
 	}
 	defer h.release(ctx)
+	if ctx, err = caller.apply(ctx, h.owner); err != nil {
+		return err
+	}
 	ui.showStatus("loading the tools")
 	return show(ctx, h.Registry)
 }
@@ -130,7 +135,7 @@ func (found listing) reportFaults(ui *console) (err error) {
 
 func describeAll(ctx context.Context, reg *registry.Registry, tools []string) listing {
 	if len(tools) == 0 {
-		tools = reg.Tools()
+		tools = reg.ToolsFor(ctx)
 	}
 	infos, failures := make([]registry.ToolInfo, len(tools)), make([]error, len(tools))
 	var loading sync.WaitGroup

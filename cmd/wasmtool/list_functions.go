@@ -38,7 +38,7 @@ func showFunctions(ctx context.Context, ui *console, reg *registry.Registry, too
 // showUses loads only the tools that could have a function of this name, if any could.
 func showUses(ctx context.Context, ui *console, reg *registry.Registry, tools []string, name string, nameLength nameLengthFlag) error {
 	if len(tools) == 0 {
-		tools = slices.DeleteFunc(reg.Tools(), func(tool string) bool { return !toolname.CouldName(tool, name, toolname.Limit(nameLength)) })
+		tools = slices.DeleteFunc(reg.ToolsFor(ctx), func(tool string) bool { return !toolname.CouldName(tool, name, toolname.Limit(nameLength)) })
 	}
 	set, found, err := loadFunctions(ctx, ui, reg, tools, nameLength)
 	if err != nil {

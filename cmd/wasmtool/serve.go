@@ -24,6 +24,7 @@ type serveFlags struct {
 	host       config.Flags
 	audit      auditFlags
 	http       httpFlags
+	caller     callerFlag
 	maxRequest string
 	nameLength nameLengthFlag
 	maxResult  string
@@ -47,6 +48,7 @@ A change to the config, a module or the catalog takes effect without a restart.`
 		RunE:              func(cmd *cobra.Command, _ []string) error { return serve(cmd, ui, &f) },
 	}
 	addHostFlags(cmd, &f.host)
+	f.caller.addTo(cmd)
 	addHTTPFlags(cmd, &f.http)
 	cmd.Flags().StringVar(&f.maxRequest, "max-request", "", "refuse a message from a client over this `SIZE` (default 17MiB)")
 	cmd.Flags().StringVar(&f.maxResult, "max-result", "", "cut a result to this `SIZE`, and tell the model what is missing")
@@ -65,6 +67,9 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	endpoint, err := f.http.endpoint(cmd)
 	if err != nil {
 		return err
+	}
+	if endpoint != nil && f.caller != "" {
+		return errors.New("--caller does not go with --http, where each request's token says who is calling")
 	}
 	if endpoint == nil && isProtocolStream(f.audit.path) {
 		return errors.New("--audit: that is standard output, which carries the protocol; name a file, or /dev/stderr")
@@ -85,6 +90,12 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	host.Watch(ctx, server.Swap, reloadReporter(host, opts.Logger, opts.Metrics))
 	if endpoint != nil {
 		return endpoint.serve(ctx, server, opts.Logger)
+	}
+	if ctx, err = f.caller.apply(ctx, host); err != nil {
+		return err
+	}
+	if f.caller == "" && host.Options().Roles != nil {
+		opts.Logger.Warn("the config has roles, so without --caller no tool is listed or called")
 	}
 	return serveStdio(ctx, ui, server)
 }

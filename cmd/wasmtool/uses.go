@@ -20,7 +20,7 @@ func (c *callCommand) explainUses(ctx context.Context, uses string, fault error)
 		return fault
 	}
 	var hint string
-	if slices.Contains(c.host.Tools(), word) {
+	if slices.Contains(c.host.ToolsFor(ctx), word) {
 		hint = fmt.Sprintf("; %q shows its operations", "wasmtool list "+word)
 	} else {
 		c.ui.showStatus("loading the tools")

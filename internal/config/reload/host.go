@@ -77,13 +77,6 @@ func (h *Host) Options() *registry.Options {
 	return &h.current.setup.Options
 }
 
-// Callers returns the current setup's callers, for reading only.
-func (h *Host) Callers() map[string]config.Caller {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
-	return h.current.setup.Callers
-}
-
 // Acquire returns the current registry, and keeps it open until release is called.
 func (h *Host) Acquire() (reg *registry.Registry, release func()) {
 	h.mu.RLock()
