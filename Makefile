@@ -62,7 +62,7 @@ lint:
 	$(call in_each_module,golangci-lint run ./...)
 	sdk/lint
 	scripts/lint-js
-	ruff check --no-cache adapter internal/testing
+	scripts/lint-python
 	shellcheck .ci/run scripts/* sdk/lint
 
 # ONLY is a pattern for the groups to run, such as ONLY='echo|compute'.
