@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from bs4 import BeautifulSoup
-from wasmtool import ToolError, describe, http, operation, warm_up
+from wasmtool import ToolError, describe, http, operation
 
 describe("infobox", version="0.1.0")
 
@@ -48,6 +48,5 @@ def read_rows(html: str) -> dict[str, str]:
     return {row.th.get_text(" ", strip=True): row.td.get_text(" ", strip=True) for row in rows if row.th and row.td}
 
 
-@warm_up
-def compile_selectors() -> None:
-    read_rows('<table class="infobox"><tr><th>a</th><td>b &amp; c<sup class="reference">1</sup></td></tr></table>')
+# This runs during the build, so no call has to compile the selectors or the parser's patterns.
+read_rows('<table class="infobox"><tr><th>a</th><td>b &amp; c<sup class="reference">1</sup></td></tr></table>')

@@ -1,4 +1,4 @@
-import importlib
+import importlib.metadata
 import pathlib
 import sys
 import tempfile
@@ -40,6 +40,28 @@ class ImportsTest(unittest.TestCase):
     def test_a_syntax_error_has_its_line(self):
         self.save("broken.py", b"\ndef (")
         self.assertIn("SyntaxError: invalid syntax\n    at broken.py:2\n", self.failure("broken"))
+
+    def test_what_a_function_imports_is_imported_ahead(self):
+        self.save("first.py", b"def run():\n    import second\n    import native\n")
+        self.save("second.py", b"def run():\n    from third import word\n")
+        self.save("third.py", b"word = 1")
+        self.save("native.cpython-39-other.so")
+        importlib.import_module("first")
+        archive = Archive()
+        archive.import_ahead(str(self.directory))
+        sys.meta_path[:] = [archive]
+        self.assertEqual(importlib.import_module("third").word, 1)
+        self.assertIn("native is native code", self.failure("native"))
+
+    def test_versions_and_entry_points_outlive_their_files(self):
+        self.save("my_lib-1.2.dist-info/METADATA", b"Name: my-lib\nVersion: 1.2\n\nRead me.")
+        self.save("my_lib-1.2.dist-info/entry_points.txt", b"[my.plugins]\ntables = my_lib.tables:Plugin\n")
+        archive = Archive()
+        archive.add(str(self.directory))
+        sys.path.remove(str(self.directory))
+        sys.meta_path.append(archive)
+        self.assertEqual(importlib.metadata.version("My.Lib"), "1.2")
+        self.assertEqual([point.value for point in importlib.metadata.entry_points(group="my.plugins")], ["my_lib.tables:Plugin"])
 
     def test_the_rest_of_a_used_package_outlives_its_files(self):
         self.save("used/__init__.py")

@@ -50,7 +50,7 @@ class Guest:
 
 def _send(function: str, request: str) -> str:
     if function not in _listed:
-        raise RuntimeError(f"the build did not see {function}; import its module, or create its HostFunction, at the top of a file")
+        raise RuntimeError(f"the build did not see {function}; create its HostFunction in top-level code")
     try:
         output: str = host.call(function, encodable(request))
     except Err as failure:
@@ -95,12 +95,13 @@ def _load() -> None:
     except BaseException as error:
         _report("failure", explain(error))
         raise
+    archive = _imports.Archive()
+    archive.import_ahead(_PROJECT)
     _report("functions", dumps(sorted(_host.declared)))
     if "logging" in sys.modules:
         _forward_logging()
 
-    archive = _imports.Archive()
-    archive.add(_PROJECT)
+    archive.add(_PROJECT, only_used=True)  # a stray script may hold what must not be shipped
     archive.add(_STANDARD_LIBRARY)
     archive.add(_SDK)
     archive.add(_PACKAGES, only_used=True)

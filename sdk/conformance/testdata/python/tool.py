@@ -22,7 +22,6 @@ from wasmtool import (
     operation,
     progress,
     raw_operation,
-    tools,
     warm_up,
 )
 
@@ -169,6 +168,8 @@ raw_operation(name="host")(mirror.raw)
 
 @raw_operation(name="tools")
 def nested(arguments):
+    from wasmtool import tools  # the build must see this too
+
     listed = tools.operations()
     uses = listed[0]["uses"]
     refused, echoed = tools.call_many([("tool.bare.state", None), (uses, tools.call(uses, json.loads(arguments)))])
