@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/internal/calltree"
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
+	"github.com/wasmtool/wasmtool/internal/parking"
 	"github.com/wasmtool/wasmtool/internal/text"
 )
 
@@ -28,7 +30,8 @@ var alwaysGranted = map[string]func(*instance, []byte) error{
 
 // hostCalls is one call's use of host functions.
 type hostCalls struct {
-	count int
+	count  int
+	parked bool // for the function that is running
 	// shared and ctx are made when a granted function is first called.
 	shared *capability.Call
 	ctx    context.Context
@@ -75,9 +78,8 @@ func (i *instance) CallHost(function string, request []byte) (output []byte, fai
 	if err := i.Buffer(int64(len(request))); err != nil {
 		return nil, nil, err
 	}
-	waits := waitsOnOthers(function)
-	if waits {
-		i.park()
+	if i.run.hosts.parked = false; waitsOnOthers(function) {
+		i.parkForHost()
 	}
 	output, work, err := i.dispatch(function, request)
 	if err != nil {
@@ -95,7 +97,7 @@ func (i *instance) CallHost(function string, request []byte) (output []byte, fai
 	if err := i.Buffer(int64(len(request) + len(output))); err != nil {
 		return nil, nil, err
 	}
-	if waits {
+	if i.run.hosts.parked {
 		if err := i.resume(); err != nil {
 			return nil, nil, err
 		}
@@ -151,6 +153,8 @@ func (i *instance) dispatch(name string, request []byte) (output []byte, work in
 	// unmapped. With a copy, the function may keep it or reply with it.
 	if request = bytes.Clone(request); callsTools(name) {
 		output, err = i.asParent(name, function, request)
+	} else if strings.HasPrefix(name, "kv.") {
+		output, err = function(parking.With(h.ctx, i.parkForHost), h.shared, request)
 	} else {
 		output, err = function(h.ctx, h.shared, request)
 	}

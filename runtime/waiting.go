@@ -11,7 +11,7 @@ import (
 const minParkedSleep = time.Millisecond
 
 // waitsOnOthers reports whether a host function spends its time waiting for
-// another system or tool. The rest work in this process, and so keep their slot.
+// another system or tool. The rest keep their slot, unless they use package parking.
 func waitsOnOthers(function string) bool {
 	return function == "http.request" || callsTools(function) || strings.HasPrefix(function, convention.EmbedderPrefix)
 }
@@ -27,6 +27,14 @@ func (i *instance) park() {
 	i.unpin()
 	r.pool.park(i, i.sharedBytes())
 	r.scheduler.park(&i.ticket)
+}
+
+// parkForHost parks the call until the running host function has returned.
+func (i *instance) parkForHost() {
+	if h := &i.run.hosts; !h.parked {
+		h.parked = true
+		i.park()
+	}
 }
 
 // resume waits until a parked call may run again, or its time is up.

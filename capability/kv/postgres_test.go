@@ -15,9 +15,11 @@ import (
 	"time"
 
 	"github.com/wasmtool/wasmtool/abi"
+	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/capability/kv"
 	"github.com/wasmtool/wasmtool/internal/testing/pgtest"
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
+	"github.com/wasmtool/wasmtool/registry"
 	"github.com/wasmtool/wasmtool/state/postgres"
 )
 
@@ -48,6 +50,7 @@ func TestIntegrationTheSuiteHoldsInPostgreSQL(t *testing.T) {
 		TestAGuestKeepsItsOwnKeys, TestACallThatFailsWritesNothing, TestACommitThatFailsFailsTheCall,
 		TestCallersAndTenantsHaveTheirOwnKeysAndQuota, TestWithoutACallerOrTenantTheStoreIsDenied, TestAnInnerCallHasATransactionOfItsOwn,
 		testManyCallsShareOneConnection, testACopyKeepsAllAndOverwritesNothing, testALongCallKeepsItsLease,
+		testWaitingCallsHoldNoSlot,
 	} {
 		t.Run(path.Ext(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name())[1:], test)
 	}
@@ -76,6 +79,41 @@ func testManyCallsShareOneConnection(t *testing.T) {
 	if got := count(t, store); got != calls {
 		t.Errorf("counted to %d", got)
 	}
+}
+
+func testWaitingCallsHoldNoSlot(t *testing.T) {
+	const calls = 70 // the default budget has 64 slots
+	store := open(t, newLocation(t))
+	holder := begin(store, "t", 0)
+	check(t, holder.set("k", "0"))
+	functions, arrived := store.Functions(kv.Options{}), make(chan struct{}, calls)
+	set := functions["kv.set"]
+	functions["kv.set"] = func(ctx context.Context, call *capability.Call, request []byte) ([]byte, error) {
+		arrived <- struct{}{}
+		return set(ctx, call, request)
+	}
+	reg, err := registry.New(registry.Options{
+		Engine: testenv.Engine(), CacheDir: testenv.CacheDir(t), Limits: registry.Limits{Timeout: time.Minute, Memory: 1 << 20},
+		Tools: map[string]registry.ToolSpec{"t": {Module: testenv.Module(t, "keeper"), Grants: registry.Grants{Functions: []capability.Set{functions}}}},
+	})
+	check(t, err)
+	results := make(chan error, calls)
+	for range calls {
+		go func() {
+			_, _, err := reg.CallJSON(t.Context(), "tool.t.set", []byte(`{"key":"k","value":1}`))
+			results <- err
+		}()
+		select {
+		case <-arrived:
+		case err := <-results:
+			t.Fatalf("a call ended early: %v", err)
+		}
+	}
+	check(t, holder.End(true))
+	for range calls {
+		check(t, testenv.Receive(t, results))
+	}
+	check(t, reg.Close())
 }
 
 func testALongCallKeepsItsLease(t *testing.T) {

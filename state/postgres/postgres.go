@@ -63,6 +63,7 @@ func Open(ctx context.Context, url string) (*State, error) {
 	}
 	s := &State{pool: pool}
 	s.transactions = txn.NewStore(backend{s})
+	s.transactions.Remote = true
 	brief, cancel := context.WithTimeout(ctx, pgpool.SilenceLimit)
 	defer cancel()
 	if err := s.report(ctx, s.prepare(brief)); pgpool.Lasting(err) || ctx.Err() != nil {

@@ -8,11 +8,15 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/internal/calltree"
+	"github.com/wasmtool/wasmtool/internal/parking"
 )
 
 // Store runs transactions on a backend. The calls of this process queue for a space
 // in memory, so the backend sees only one of them at a time.
 type Store struct {
+	// Remote says that the backend is another system. A call then gives up its slot
+	// while it waits for a space, so that an outage does not hold up other tools.
+	Remote  bool
 	backend Backend
 
 	mu     sync.Mutex
@@ -89,6 +93,9 @@ func (s *Store) lock(ctx context.Context, call *capability.Call, space Space) (k
 	}()
 	if parent := calltree.From(ctx); parent != nil && holder != nil && parent.Includes(holder) {
 		return nil, nil, abi.Errorf(abi.Denied, "the stored keys of %q are held by a call of it that is waiting for this one; use them in only one of the two", call.Tool)
+	}
+	if s.Remote {
+		parking.Park(ctx)
 	}
 	wait := WaitWithin(ctx, "another call of this tool is using its stored keys")
 	if err := q.mutex.Lock(wait); err != nil {
