@@ -27,12 +27,13 @@
 // # Dependencies
 //
 // This package needs no cgo, no database driver and no registry client. For a config
-// that says engine: wasmtime, has its catalog or state in PostgreSQL, or has modules
-// that are yet to be fetched, supply that part in [Options].
+// that says engine: wasmtime, has its catalog or state in PostgreSQL, has oidc, or has
+// modules that are yet to be fetched, supply that part in [Options].
 package config
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -76,6 +77,10 @@ type Options struct {
 	// Without one, only those that were fetched before run.
 	Fetcher Fetcher
 
+	// Verifier checks the JWTs of the provider under the config's oidc key:
+	// &oidc.Verifier{}, of package config/oidc.
+	Verifier Verifier
+
 	// Interpreter is the JavaScript interpreter for tools of type code, as package
 	// codemode describes it. Without it, the local copy that the config or
 	// $WASMTOOL_QUICKJS names is used. Failing that, it is fetched from npm's registry
@@ -96,6 +101,13 @@ type Fetcher interface {
 	Fetch(ctx context.Context, source string, limit int64) ([]byte, error)
 }
 
+// Verifier checks JWTs. It is used from several goroutines at once.
+type Verifier interface {
+	// Verify returns the claims of a token that the issuer signed for the audience, and
+	// that has not expired. Its errors are those of [registry.Login.Authenticate].
+	Verify(ctx context.Context, issuer, audience, token string) (claims json.RawMessage, err error)
+}
+
 // Open reads the config at path, with the modules and the catalog that it names.
 // Relative paths in the file start from its directory. Nothing is compiled yet,
 // and a module that will not load fails only its own calls.
@@ -110,6 +122,7 @@ func Open(ctx context.Context, path string, opts Options) (*Host, error) {
 		Flags: internal.Flags{Config: path},
 		Wiring: internal.Wiring{
 			Engine: opts.engine, Catalog: opts.openCatalog, State: opts.openState, Fetcher: opts.Fetcher,
+			Login: true, Verifier: opts.Verifier,
 			Interpreter: opts.Interpreter, AnnounceDownload: func(message string) { slog.Info(message) },
 		},
 		Adjust: opts.adjust,

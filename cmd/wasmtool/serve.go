@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wasmtool/wasmtool/adapter/mcpserver"
+	"github.com/wasmtool/wasmtool/config/oidc"
 	"github.com/wasmtool/wasmtool/internal/config"
 	"github.com/wasmtool/wasmtool/internal/config/reload"
 	"github.com/wasmtool/wasmtool/internal/resultview"
@@ -74,7 +75,9 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	if endpoint == nil && isProtocolStream(f.audit.path) {
 		return errors.New("--audit: that is standard output, which carries the protocol; name a file, or /dev/stderr")
 	}
-	host, err := openSource(ctx, reload.Source{Flags: f.host, Wiring: newWiring(ui), Adjust: func(setup *config.Setup) error {
+	wiring := newWiring(ui)
+	wiring.Login, wiring.Verifier = endpoint != nil, &oidc.Verifier{}
+	host, err := openSource(ctx, reload.Source{Flags: f.host, Wiring: wiring, Adjust: func(setup *config.Setup) error {
 		if err := endpoint.keepTokenFrom(setup.Options.Tools); err != nil {
 			return err
 		}
@@ -83,13 +86,16 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := endpoint.checkGuarded(host.Registry().Login()); err != nil {
+		return err
+	}
 	// Nothing is closed on the way out. Every answer and audit record is out by
 	// then, and closing would wait for a compile, which cannot be stopped.
 	server := mcpserver.New(host.Registry(), opts)
 	go freeMemoryOnceLoaded(ctx, host)
 	host.Watch(ctx, server.Swap, reloadReporter(host, opts.Logger, opts.Metrics))
 	if endpoint != nil {
-		return endpoint.serve(ctx, server, opts.Logger)
+		return endpoint.serve(ctx, server, host.Registry().Login() != nil, opts.Logger)
 	}
 	if ctx, err = f.caller.apply(ctx, host); err != nil {
 		return err

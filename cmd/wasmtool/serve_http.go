@@ -51,6 +51,7 @@ func addHTTPFlags(cmd *cobra.Command, f *httpFlags) {
 // endpoint is an HTTP server that is allowed to start.
 type endpoint struct {
 	address, tokenFile       string
+	loopback                 bool
 	access                   mcpserver.Access
 	drainDelay, drainTimeout time.Duration
 }
@@ -70,20 +71,15 @@ func (f *httpFlags) endpoint(cmd *cobra.Command) (*endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &endpoint{address: address, tokenFile: f.tokenFile, drainDelay: f.drainDelay, drainTimeout: f.drainTimeout}
+	e := &endpoint{address: address, loopback: loopback, tokenFile: f.tokenFile, drainDelay: f.drainDelay, drainTimeout: f.drainTimeout}
 	if e.drainDelay < 0 || e.drainTimeout < 0 {
 		return nil, errors.New("--drain-delay and --drain-timeout cannot be negative")
 	}
 	if !loopback && !given("drain-delay") {
 		e.drainDelay = balancerDelay
 	}
-	if e.access, err = f.access(given("token-file")); err != nil {
-		return nil, err
-	}
-	if !loopback && e.access.Token == "" {
-		return nil, fmt.Errorf("--http %s is open to other machines, and so needs a token; set $%s or --token-file, or give only a port", f.address, envToken)
-	}
-	return e, nil
+	e.access, err = f.access(given("token-file"))
+	return e, err
 }
 
 // parseListenAddress looks up no name, so only localhost counts as loopback.
@@ -123,7 +119,7 @@ func (f *httpFlags) access(fromFile bool) (access mcpserver.Access, err error) {
 }
 
 // serve runs until ctx ends, and then drains.
-func (e *endpoint) serve(ctx context.Context, server *mcpserver.Server, log *slog.Logger) error {
+func (e *endpoint) serve(ctx context.Context, server *mcpserver.Server, hasLogin bool, log *slog.Logger) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", e.address)
 	if err != nil {
 		return fmt.Errorf("--http: %w", err)
@@ -141,7 +137,7 @@ func (e *endpoint) serve(ctx context.Context, server *mcpserver.Server, log *slo
 	web.RegisterOnShutdown(open.closeUnused)
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
-	log.Info("serving", "url", "http://"+listener.Addr().String()+"/mcp", "token", e.access.Token != "")
+	log.Info("serving", "url", "http://"+listener.Addr().String()+"/mcp", "token", e.access.Token != "" || hasLogin)
 	select {
 	case err := <-failed:
 		log.Error("the server failed", "error", err)

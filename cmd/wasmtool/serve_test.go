@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wasmtool/wasmtool/internal/config"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -29,12 +30,16 @@ func TestServeNeedsATokenBeyondLoopback(t *testing.T) {
 		"0.0.0.0:1": "", "[::]:1": "", "192.0.2.1:1": "", "tools.example:1": "", "127.0.0.1.example:1": "",
 	} {
 		t.Setenv(envToken, "")
-		e, err := parseEndpoint(t, "--http "+typed)
+		e := must(parseEndpoint(t, "--http "+typed))
+		if err := e.checkGuarded(&registry.Login{}); err != nil {
+			t.Errorf("with callers, %s gives %v", typed, err)
+		}
+		err := e.checkGuarded(nil)
 		if want == "" && (err == nil || !strings.Contains(err.Error(), "needs a token")) || want != "" && (err != nil || e.address != want) {
 			t.Errorf("%s gives %+v, %v", typed, e, err)
 		}
-		t.Setenv(envToken, strings.Repeat("t", minToken))
-		if e, err := parseEndpoint(t, "--http "+typed); err != nil || e.access.Token == "" || (e.drainDelay > 0) != (want == "") {
+		t.Setenv(envToken, strings.Repeat("t", config.MinToken))
+		if e, err := parseEndpoint(t, "--http "+typed); err != nil || e.checkGuarded(nil) != nil || (e.drainDelay > 0) != (want == "") {
 			t.Errorf("with a token, %s gives %+v, %v", typed, e, err)
 		}
 	}
@@ -62,7 +67,7 @@ func TestServeRefusesBadFlags(t *testing.T) {
 }
 
 func TestServeRefusesUnusableTokens(t *testing.T) {
-	for _, token := range []string{strings.Repeat("t", minToken-1), strings.Repeat("t", maxToken+1), "a token of several words", "a-token-that-is-sécret"} {
+	for _, token := range []string{strings.Repeat("t", config.MinToken-1), strings.Repeat("t", config.MaxToken+1), "a token of several words", "a-token-that-is-sécret"} {
 		t.Setenv(envToken, token)
 		if _, err := parseEndpoint(t, "--http 1"); err == nil || strings.Contains(err.Error(), token) {
 			t.Errorf("%.30s gives %v", token, err)
@@ -73,7 +78,7 @@ func TestServeRefusesUnusableTokens(t *testing.T) {
 func TestNoToolMaySeeTheToken(t *testing.T) {
 	dir := t.TempDir()
 	e := &endpoint{tokenFile: filepath.Join(dir, "token")}
-	e.access.Token = strings.Repeat("t", minToken)
+	e.access.Token = strings.Repeat("t", config.MinToken)
 	if err := os.WriteFile(e.tokenFile, []byte(e.access.Token), 0o600); err != nil {
 		t.Fatal(err)
 	}

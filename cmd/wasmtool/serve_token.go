@@ -1,38 +1,29 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	goruntime "runtime"
 	"slices"
 	"strings"
 
+	"github.com/wasmtool/wasmtool/internal/config"
 	"github.com/wasmtool/wasmtool/internal/rule"
-	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
 // envToken holds the bearer token. No flag does, since other users can see flags.
 const envToken = "WASMTOOL_TOKEN"
 
-const minToken, maxToken = 16, 4096
-
 // token returns "" if there is none. Its errors never repeat the token.
 func (f *httpFlags) token(fromFile bool) (token string, err error) {
 	source := "$" + envToken
 	if fromFile {
 		source = "--token-file"
-		token, err = readToken(f.tokenFile)
-	} else if token = os.Getenv(envToken); token == "" {
-		return "", nil
-	}
-	token = strings.TrimSpace(token)
-	unprintable := strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' })
-	if err == nil && (len(token) < minToken || len(token) > maxToken || unprintable) {
-		err = fmt.Errorf("a token has %d to %d ASCII characters and no space; make one with: openssl rand -hex 32", minToken, maxToken)
+		token, err = config.ReadToken(f.tokenFile)
+	} else if token = os.Getenv(envToken); token != "" {
+		token, err = config.ParseToken(token)
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", source, err)
@@ -40,14 +31,12 @@ func (f *httpFlags) token(fromFile bool) (token string, err error) {
 	return token, nil
 }
 
-func readToken(path string) (string, error) {
-	file, err := os.Open(path)
-	if fault, ok := errors.AsType[*os.PathError](err); ok {
-		return "", fmt.Errorf("it must name a file that holds the token: %w", fault.Err) // the name may be the token, by mistake
+// checkGuarded refuses to serve other machines without asking who they are.
+func (e *endpoint) checkGuarded(login *registry.Login) error {
+	if e == nil || e.loopback || e.access.Token != "" || login != nil {
+		return nil
 	}
-	defer func() { _ = file.Close() }()
-	content, err := io.ReadAll(io.LimitReader(text.NewReader(file), 2*maxToken))
-	return string(content), err
+	return fmt.Errorf("--http %s is open to other machines, and so needs a token; set $%s or --token-file, add callers or oidc to the config, or give only a port", e.address, envToken)
 }
 
 // keepTokenFrom refuses a grant through which a tool could learn the token, and

@@ -30,6 +30,10 @@ type Wiring struct {
 	State func(ctx context.Context, url string) (State, error)
 	// Fetcher downloads remote modules. Without one, only those that are stored run.
 	Fetcher Fetcher
+	// Login is for a program that may serve HTTP. Without it no caller's token is read.
+	Login bool
+	// Verifier checks the tokens of the config's oidc provider.
+	Verifier Verifier
 	// Interpreter is code mode's, if the program has it.
 	Interpreter []byte
 	// AnnounceDownload hears that the interpreter is being fetched. Without it, that is not done.
@@ -44,10 +48,13 @@ type Setup struct {
 	ConfigFile  string            // "" if there is none
 	CatalogFile string            // likewise, and for a database
 	Callers     map[string]Caller // nil if the config has no such key
+	// LoginFaults says who cannot log in. A reload reports them and goes ahead.
+	LoginFaults []error
 
 	tools     map[string]Tool // as the config and the flags gave them
 	files     []hostFile      // those that a reload watches
 	protected protected
+	tokens    *callerTokens // nil without a login
 	roleTools []yamlnode.Node
 	store     keyStore
 	closers   []io.Closer
@@ -88,10 +95,15 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 	if s.ConfigFile != "" && len(c.RemoteTools()) > 0 {
 		s.files = append(s.files, hostFile{what: "the lock", path: lockfile.Path(s.ConfigFile)})
 	}
-	s.protected = protected{slices.Concat(replaceable, s.files, remoteFiles(s.ConfigFile), processFiles(secrets), c.storeFiles(), c.tokenFiles()), secrets}
+	s.protected = protected{slices.Concat(replaceable, s.files, remoteFiles(s.ConfigFile), processFiles(len(secrets) > 0 || c.Callers != nil || c.provider != nil), c.storeFiles(), c.tokenFiles()), secrets}
 	s.Options = registry.Options{Tools: map[string]registry.ToolSpec{}, Limits: c.Limits, Budget: c.Budget, Offer: c.Offer, Roles: c.Roles}
 	for name, tool := range c.Tools {
 		s.Options.Tools[name] = tool.ToolSpec
+	}
+	if wiring.Login {
+		if err := s.openLogin(c, wiring.Verifier); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.CheckGrants(); err != nil {
 		return nil, err
@@ -106,7 +118,12 @@ func Build(ctx context.Context, flags Flags, wiring Wiring) (*Setup, error) {
 // CheckGrants refuses a grant in Options through which a tool could read a secret
 // or the key-value store, or change a file that the host reads. Build has called
 // it; call it again after changing Options.
-func (s *Setup) CheckGrants() error { return s.protected.check(s.Options.Tools) }
+func (s *Setup) CheckGrants() error {
+	if err := s.protected.check(s.Options.Tools); err != nil {
+		return err
+	}
+	return s.checkTokensUnseen()
+}
 
 // open adds to Options the engine, the state, the catalog and the grants' host functions.
 func (s *Setup) open(ctx context.Context, c *Config, wiring Wiring) (err error) {

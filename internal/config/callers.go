@@ -34,6 +34,9 @@ func (c *Config) readCallers(v yamlnode.Node) error {
 		if caller.Name, err = callerWord(key); err != nil {
 			return err
 		}
+		if strings.HasPrefix(caller.Name, subjectPrefix) {
+			return key.Errorf("names that begin with %s are for the callers from the OIDC provider; choose another", subjectPrefix)
+		}
 		err = yamlnode.Fields{
 			"tokenFile": yamlnode.Into(&caller.TokenFile, hostPath),
 			"tenant":    yamlnode.Into(&caller.Tenant, callerWord),

@@ -39,6 +39,7 @@ type Config struct {
 	Callers map[string]Caller        // nil without that key
 	Roles   map[string]registry.Role // likewise
 
+	provider *provider // nil without the oidc key
 	mentions mentions
 }
 
@@ -84,6 +85,7 @@ func (c *Config) read(root yamlnode.Node) error {
 		"quickjs": yamlnode.Into(&c.QuickJS, hostPath),
 		"tools":   func(v yamlnode.Node) error { return v.Entries(c.readTool) },
 		"callers": c.readCallers,
+		"oidc":    yamlnode.Into(&c.provider, readProvider),
 		"roles":   c.readRoles,
 	}.ReadWithAdvice(root, misplacedKeys(nil))
 	if err != nil {

@@ -37,7 +37,7 @@ func (c *Config) files() []hostFile {
 		}
 		files = append(files, c.Tools[name].http.files(name)...)
 	}
-	return files
+	return append(files, c.callerFiles()...)
 }
 
 // check refuses the first grant that would expose a protected file or a secret.
@@ -130,8 +130,8 @@ func (c *Config) secrets() (all []secret) {
 
 // processFiles protects /proc, where Linux shows a process's environment and
 // memory, if there is a secret to find there.
-func processFiles(secrets []secret) []hostFile {
-	if _, err := os.Stat("/proc/self"); err != nil || len(secrets) == 0 {
+func processFiles(hasSecrets bool) []hostFile {
+	if _, err := os.Stat("/proc/self"); err != nil || !hasSecrets {
 		return nil
 	}
 	return []hostFile{{"the secrets in this process's variables and memory", "/proc", true}}

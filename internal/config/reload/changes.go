@@ -2,11 +2,13 @@ package reload
 
 import (
 	"bytes"
+	"errors"
 	"log/slog"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/wasmtool/wasmtool/internal/config"
 	"github.com/wasmtool/wasmtool/internal/rule"
 )
 
@@ -16,9 +18,12 @@ const maxLoggedTools = 50
 // Log writes a line for what [Host.Watch] reported, and is to be called from its
 // report. For a reload, it says which tools changed and how.
 func (h *Host) Log(log *slog.Logger, refusal error) {
-	if refusal == nil {
+	switch {
+	case refusal == nil:
 		log.Info("reloaded", h.changes...)
-	} else {
+	case errors.Is(refusal, config.ErrLockedOut):
+		log.Error("a caller is locked out", "error", refusal.Error())
+	default:
 		log.Error("a change is refused, and the last good version stays", "error", refusal.Error())
 	}
 }

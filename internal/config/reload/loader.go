@@ -37,6 +37,9 @@ func (l *loader) first(ctx context.Context) (*generation, error) {
 		return nil, err
 	}
 	defer func() { _ = setup.release() }() // it closes only if no call has used it
+	if len(setup.LoginFaults) > 0 {
+		return nil, fmt.Errorf("config %s: %w", setup.ConfigFile, setup.LoginFaults[0])
+	}
 	first, err := l.read(ctx, setup)
 	if err != nil {
 		return nil, err
@@ -48,11 +51,13 @@ func (l *loader) first(ctx context.Context) (*generation, error) {
 // hold up a new module or catalog, nor the other way round.
 func (l *loader) next(ctx context.Context) *generation {
 	if configFiles := l.old.setup.configFiles; !configFiles.restat().equal(configFiles) {
+		l.old.setup.RereadTokens()
 		next, err := l.reconfigure(ctx)
 		if err == nil {
+			l.refused = append(l.refused, next.setup.LoginFaults...)
 			return next
 		}
-		l.refused = append(l.refused, err)
+		l.refused = append(append(l.refused, err), l.old.setup.LoginFaults...)
 	}
 	next, err := l.prepare(ctx, l.old.setup)
 	if err != nil {
@@ -105,6 +110,9 @@ func (l *loader) build(ctx context.Context) (*sharedSetup, error) {
 	if err != nil {
 		_ = setup.release() // nothing has used it
 		return nil, err
+	}
+	if l.old.setup != nil {
+		built.KeepLogin(l.old.setup.Setup)
 	}
 	if built.CatalogFile != "" {
 		built.Options.Catalog = nil // each generation holds its own, so a replaced one can be freed
