@@ -25,6 +25,7 @@ var groups = []struct {
 	{"large", "Large memory and large messages", largeRows},
 	{"host", "The host", hostRows},
 	{"busy", "A host under load", loadedHostRows},
+	{"callers", "Callers", callerRows},
 	{"search", "pattern_search over 100,000 patterns", searchRows},
 	{"questions", "Matching and paging, 100,000 patterns", questionRows},
 	{"postgres", "100,000 patterns in PostgreSQL", databaseRows},
