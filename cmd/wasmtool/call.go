@@ -22,6 +22,7 @@ type callCommand struct {
 	flags     config.Flags
 	audit     auditFlags
 	caller    callerFlag
+	spans     registry.Step
 	arguments []string
 	get       string
 	batch     bool
@@ -81,6 +82,11 @@ func (c *callCommand) checkUsage(cmd *cobra.Command, args []string) error {
 }
 
 func (c *callCommand) run(ctx context.Context, args []string) (err error) {
+	var flush func()
+	if c.spans, flush = exportSpans(ctx, c.ui); c.spans != nil {
+		ctx = withInheritedTrace(ctx)
+		defer flush()
+	}
 	if c.host, err = openHost(ctx, reload.Source{Flags: c.flags, Wiring: newWiring(c.ui), Adjust: c.startAudit}); err != nil {
 		c.ui.hideStatus()
 		if ctx.Err() != nil {
@@ -113,6 +119,7 @@ func (c *callCommand) run(ctx context.Context, args []string) (err error) {
 }
 
 func (c *callCommand) startAudit(s *config.Setup) error {
+	s.Options.Trace = c.spans
 	return c.audit.apply(c.ui, &s.Options, s.Files()...)
 }
 

@@ -77,10 +77,13 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	}
 	wiring := newWiring(ui)
 	wiring.Login, wiring.Verifier = endpoint != nil, &oidc.Verifier{}
+	spans, flush := exportSpans(ctx, ui)
+	defer flush()
 	host, err := openSource(ctx, reload.Source{Flags: f.host, Wiring: wiring, Adjust: func(setup *config.Setup) error {
 		if err := endpoint.keepTokenFrom(setup.Options.Tools); err != nil {
 			return err
 		}
+		setup.Options.Trace = spans
 		return f.audit.apply(ui, &setup.Options, append(setup.Files(), f.http.tokenFile)...)
 	}})
 	if err != nil {
