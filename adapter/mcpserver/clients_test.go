@@ -133,8 +133,18 @@ func TestIntegrationOfficialClients(t *testing.T) {
 	t.Cleanup(func() { _ = reg.Close() })
 	url := startHTTP(t, New(reg, Options{}), Access{}).URL + "/mcp"
 
+	runOfficialClients(t, dir, "client", stdio, url)
+
+	t.Run("login and approval", func(t *testing.T) {
+		url, flags := startTeam(t, test)
+		runOfficialClients(t, dir, "team", slices.Concat(stdio[:2], flags), url)
+	})
+}
+
+// runOfficialClients runs the script of that name in each language, on each transport.
+func runOfficialClients(t *testing.T, dir, script string, stdio []string, url string) {
 	for name, client := range map[string][]string{
-		"typescript": {"node", "client.mjs"}, "python": {python(t), "client.py", "auto"}, "python with a handshake": {python(t), "client.py", "legacy"},
+		"typescript": {"node", script + ".mjs"}, "python": {python(t), script + ".py", "auto"}, "python with a handshake": {python(t), script + ".py", "legacy"},
 	} {
 		for transport, server := range map[string][]string{"stdio": stdio, "http": {url}} {
 			t.Run(name+"/"+transport, func(t *testing.T) {
