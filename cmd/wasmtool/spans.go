@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -37,7 +39,9 @@ func exportSpans(ctx context.Context, ui *console) (step registry.Step, flush fu
 	return tracing.Step(tracing.Options{Provider: provider, Arguments: arguments}), func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 		defer cancel()
-		if err := provider.Shutdown(ctx); err != nil {
+		if err := provider.Shutdown(ctx); errors.Is(err, context.DeadlineExceeded) {
+			warn(fmt.Errorf("the collector did not take them within %v; check that it is running, and $OTEL_EXPORTER_OTLP_ENDPOINT", flushTimeout))
+		} else if err != nil {
 			warn(err)
 		}
 	}
