@@ -118,7 +118,7 @@ func TestIntegrationSameAnswersAsTheFile(t *testing.T) {
 			function, request := awkwardRequest(r)
 			got, want := ask(t, reader, scope, function, string(request)), ask(t, file, scope, function, string(request))
 			if got != want {
-				t.Fatalf("locale %q, scope %q, %s %s\n got %s\nwant %s", locale, scope, function, request, got, want)
+				t.Fatalf("locale %q, scope %+v, %s %s\n got %s\nwant %s", locale, scope, function, request, got, want)
 			}
 			if strings.Contains(got, "first_seen") {
 				hits++
@@ -195,7 +195,7 @@ func ask(t *testing.T, r catalog.Reader, scope catalog.Scope, function, request 
 	t.Helper()
 	reply, err := catalog.Functions(r, scope)["catalog."+function](t.Context(), &capability.Call{}, []byte(request))
 	if err != nil {
-		t.Fatalf("scope %q, %s %s: %v", scope, function, request, errors.Join(err, errors.Unwrap(err)))
+		t.Fatalf("scope %+v, %s %s: %v", scope, function, request, errors.Join(err, errors.Unwrap(err)))
 	}
 	return string(reply)
 }

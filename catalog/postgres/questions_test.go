@@ -31,7 +31,7 @@ func TestIntegrationPagesMatchesAndHintsAreThoseOfTheFile(t *testing.T) {
 		both := func(scope catalog.Scope, function, request string) string {
 			got, want := ask(t, reader, scope, function, request), ask(t, file, scope, function, request)
 			if age.ReplaceAllString(got, "") != want || age.MatchString(got) != (setting != "") {
-				t.Fatalf("%q, scope %q, %s %s\n got %s\nwant %s", setting, scope, function, request, got, want)
+				t.Fatalf("%q, scope %+v, %s %s\n got %s\nwant %s", setting, scope, function, request, got, want)
 			}
 			return got
 		}
