@@ -14,7 +14,7 @@ class ImportsTest(unittest.TestCase):
         self.directory = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.enterContext(mock.patch.dict(sys.modules))
         self.enterContext(mock.patch.object(sys, "path", [str(self.directory), *sys.path]))
-        self.enterContext(mock.patch.object(sys, "meta_path", [*sys.meta_path, NativeFinder()]))
+        self.enterContext(mock.patch.object(sys, "meta_path", [*sys.meta_path[:-1], NativeFinder(), sys.meta_path[-1]]))
 
     def save(self, name, source=b""):
         (self.directory / name).parent.mkdir(exist_ok=True)
@@ -31,6 +31,16 @@ class ImportsTest(unittest.TestCase):
         self.save("fast/_core.cpython-39-other.so")
         self.save("fast/__init__.py", b"try:\n    from ._core import add\nexcept ImportError:\n    raise ImportError('reinstall')\n")
         self.assertRegex(self.failure("fast"), r"(?s)at <module> \(fast/__init__.py:4\).*\nfast._core is native code")
+
+    def test_a_directory_of_stubs_does_not_pass_for_native_code(self):
+        self.save("stubbed.cpython-39-other.so")
+        self.save("stubbed/__init__.pyi")
+        self.assertIn("stubbed is native code", self.failure("stubbed"))
+
+    def test_source_beside_native_code_is_used(self):
+        self.save("both.cpython-39-other.so")
+        self.save("both.py", b"slow = True")
+        self.assertTrue(importlib.import_module("both").slow)
 
     def test_a_package_may_fall_back_from_native_code(self):
         self.save("either/_core.cpython-39-other.so")

@@ -5,7 +5,6 @@ Into the last go the host functions that the tool declared, or why it did not lo
 """
 
 import gc
-import importlib
 import os
 import sys
 
@@ -88,10 +87,10 @@ def _report(file: str, text: str) -> None:
 def _load() -> None:
     sys.dont_write_bytecode = True
     finders = sys.meta_path.copy()
-    sys.meta_path.append(native := _imports.NativeFinder())
+    sys.meta_path.insert(-1, native := _imports.NativeFinder())
     _random.watch()
     try:
-        importlib.import_module("tool")
+        __import__("tool")
     except BaseException as error:
         _report("failure", explain(error))
         raise

@@ -24,12 +24,14 @@ _LEFT_OUT = {"test", "tests", "idlelib", "tkinter", "turtle", "turtledemo", "ens
 
 
 class NativeFinder:
-    """Comes last in sys.meta_path, and says why a module that is machine code is not found."""
+    """Refuses a module that is only machine code, before a directory of its type stubs can pass for it."""
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> None:
-        stem = name.rpartition(".")[2] + "."
+        stem = name.rpartition(".")[2]
         for directory in filter(os.path.isdir, path or sys.path):
-            if any(file.startswith(stem) and file.endswith((".so", ".pyd")) for file in os.listdir(directory)):
+            if any(os.path.isfile(os.path.join(directory, stem + source)) for source in (".py", "/__init__.py")):
+                return
+            if any(file.startswith(stem + ".") and file.endswith((".so", ".pyd")) for file in os.listdir(directory)):
                 advice = f"{name} is native code, which cannot run in the sandbox; use a package that is pure Python"
                 raise NativeCodeError(advice, name=name)
 
