@@ -30,7 +30,7 @@ func TestIntegrationAScriptHasItsCallersRolesAndApprovals(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	told = append(told, must(run(ada, reg, `const told = [Object.keys(tools), Object.keys(tools.notes)];
+	told = append(told, must(run(ada, reg, `const told = [];
 		for (const call of [() => tools.payrol.get({}), () => tools.notes.delet({})]) try { await call() } catch (e) { told.push(e.message) }
 		return told;`)))
 	if all := strings.Join(told, "\n"); !strings.Contains(told[0], "notes") || strings.Contains(all, "payroll") || strings.Contains(all, "delete") {

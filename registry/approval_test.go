@@ -56,6 +56,20 @@ func TestExactlyTheApprovedArgumentsRunAndOnlyOnce(t *testing.T) {
 	}
 }
 
+func TestAMocksArgumentsAreRepairedBeforeTheyAreApproved(t *testing.T) {
+	described := registry.OperationSpec{Approve: true, InputSchema: []byte(`{"type":"object","properties":{"n":{"type":"integer"}}}`)}
+	reg := open(t, registry.Options{
+		Tools: tools{"pay": {Type: registry.TypeMock, Operations: map[string]registry.OperationSpec{"run": described}}},
+		Approver: func(_ context.Context, request registry.Approval) (bool, error) {
+			return string(request.With) == `{"n":5}`, nil
+		},
+		Mock: registry.MockExecutor{Fn: func(_ context.Context, req registry.ToolCallRequest) (registry.ToolCallResponse, error) {
+			return registry.ToolCallResponse{Output: req.With}, nil
+		}},
+	})
+	wantOutput(t, reg, "tool.pay.run", `{"n":"5"}`, `{"n":5}`)
+}
+
 func TestACallThatCannotBeApprovedDoesNotRun(t *testing.T) {
 	reg := open(t, registry.Options{Tools: tools{"pay": guarded, "script": caller("tools.call", "pay")}})
 	for _, c := range []struct {

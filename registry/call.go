@@ -178,6 +178,15 @@ func (c *Call) checkInput(limits *Limits) error {
 	return err
 }
 
+// checkedInput returns the arguments for the tool. Approved ones have been repaired
+// already, and a second repair must not make others of them.
+func (c *Call) checkedInput(check *schemaCheck) ([]byte, error) {
+	if c.approved {
+		return c.With, nil
+	}
+	return check.input(c.With)
+}
+
 func (c *Call) runGuest(ctx context.Context, t *tool, operation string) error {
 	op, err := c.operation(ctx, t, operation)
 	if err != nil {
@@ -191,7 +200,7 @@ func (c *Call) runGuest(ctx context.Context, t *tool, operation string) error {
 	defer c.Meta.fillDuration(check.began)
 
 	req := runtime.Request{Operation: operation, OnEvent: c.listener()}
-	if req.With, err = check.input(c.With); err != nil {
+	if req.With, err = c.checkedInput(check); err != nil {
 		return err
 	}
 	if op.output != nil {

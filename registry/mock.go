@@ -24,7 +24,7 @@ func (c *Call) runMock(ctx context.Context, t *tool, name string) error {
 		}
 	}
 	check := newSchemaCheck(ctx, t, op)
-	with, err := check.input(c.With)
+	with, err := c.checkedInput(check)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,8 @@ type Step func(ctx context.Context, call *Call, next func(context.Context) error
 // the one with which the call would fail.
 func (c *Call) Arguments(ctx context.Context) (with []byte, err error) {
 	err = c.withTool(ctx, func(t *tool, operation string) error {
-		if with = c.With; t.sandbox == nil {
+		with = c.With
+		if _, described := t.spec.Operations[operation]; t.sandbox == nil && !described {
 			return nil
 		}
 		op, err := c.operation(ctx, t, operation)

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/wasmtool/wasmtool/internal/text"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -41,7 +42,7 @@ func (c *console) approver() registry.Approver {
 			subject += ", called by " + request.Via + ","
 		}
 		c.hideStatus()
-		c.say("wasmtool: " + subject + " needs your approval. Its arguments:\n" + with.String())
+		c.say("wasmtool: " + subject + " needs your approval. Its arguments:\n" + string(text.VisibleJSON(with.String())))
 		c.mu.Lock()
 		_, err := io.WriteString(c.err, "Run it? [y/N] ")
 		c.mu.Unlock()

@@ -16,8 +16,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/wasmtool/wasmtool/internal/jsonscan"
 	"github.com/wasmtool/wasmtool/internal/origin"
@@ -137,24 +135,9 @@ func (l Lock) Encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	content := escapeInvisible(plain.String())
+	content := text.VisibleJSON(plain.String()) // for whoever reviews the lock
 	if _, err := parse(bytes.NewReader(content)); err != nil {
 		return nil, fmt.Errorf("what the tools say of themselves does not fit in a lock, which holds %s", text.Size(maxBytes))
 	}
 	return content, nil
-}
-
-// escapeInvisible shows a reviewer the characters that a model reads and a person
-// does not see. In JSON they can only be inside strings.
-func escapeInvisible(document string) (escaped []byte) {
-	for _, r := range document {
-		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			escaped = append(escaped, string(r)...)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
-		}
-	}
-	return escaped
 }
