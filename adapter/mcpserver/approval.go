@@ -65,7 +65,7 @@ func newQuestion(to client, request registry.Approval) (*question, error) {
 	if len(request.With) <= maxQuestion {
 		_ = json.Indent(&arguments, request.With, "", "  ") // the registry has checked them
 	}
-	shown := text.PrintableLines(arguments.String())
+	shown := string(text.VisibleJSON(strings.TrimSpace(arguments.String())))
 	if len(request.With) > maxQuestion || len(shown) > maxQuestion {
 		return nil, abi.Errorf(abi.Denied, "%s needs a person's approval, and its arguments are too long to show: over %s; send less", request.Uses, text.Size(maxQuestion))
 	}
