@@ -36,10 +36,12 @@ test:
 test-race:
 	$(call in_each_module,$(GO_TEST) $(RACE) $(TESTFLAGS) $$(go list ./... | grep -v -E '$(SERIAL)'))
 
-# The tests that need other toolchains or a server, and then all tests on wasmtime.
+# The tests that need other toolchains or a server. Then, on wasmtime, those of make test
+# and those that run other languages' guests.
 test-integration:
 	$(GO_TEST) -tags integration -run '^TestIntegration' $(TESTFLAGS) $$(grep -rl --include '*_test.go' '^func TestIntegration' . | xargs -n 1 dirname | sort -u)
-	$(GO_TEST) -tags integration,wasmtime $(TESTFLAGS) $$(scripts/engine-packages)
+	$(GO_TEST) -tags integration,wasmtime -skip '^TestIntegration' $(TESTFLAGS) $$(scripts/engine-packages)
+	$(GO_TEST) -tags integration,wasmtime -run '^TestIntegration' $(TESTFLAGS) $$(scripts/engine-packages | grep -E '/(sdk/conformance|codemode|internal/sandbox/(wasm|quickjs|convention/component))$$')
 	$(GO_TEST) -tags integration,wasmtime -run Engine $(TESTFLAGS) ./cmd/wasmtool
 
 apidiff:
