@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"sync"
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
@@ -31,8 +30,8 @@ type Catalog struct {
 
 	// copy is nil unless the URL has refresh and the tables have been read once.
 	copy atomic.Pointer[memoryCopy]
-	// stopRefreshing returns once no refresh is under way.
-	stopRefreshing func()
+	// refresher is nil unless the URL has refresh.
+	refresher *refresher
 }
 
 var (
@@ -61,7 +60,7 @@ func Open(ctx context.Context, url string) (*Catalog, error) {
 		pool.Close()
 		return nil, err
 	}
-	c := &Catalog{pool: pool, stopRefreshing: func() {}}
+	c := &Catalog{pool: pool}
 	err = c.probe(ctx)
 	if err == nil && interval > 0 {
 		err = c.refresh(ctx)
@@ -72,12 +71,8 @@ func Open(ctx context.Context, url string) (*Catalog, error) {
 	}
 	if interval > 0 {
 		background, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		var refreshing sync.WaitGroup
-		refreshing.Go(func() { c.keepRefreshing(background, interval) })
-		c.stopRefreshing = func() {
-			cancel()
-			refreshing.Wait()
-		}
+		c.refresher = &refresher{cancel: cancel}
+		c.refresher.running.Go(func() { c.keepRefreshing(background, interval) })
 	}
 	return c, nil
 }
@@ -96,7 +91,10 @@ func (c *Catalog) probe(ctx context.Context) error {
 
 // Close ends the connections. Reads in flight finish, and later ones fail.
 func (c *Catalog) Close() error {
-	c.stopRefreshing()
+	if c.refresher != nil {
+		c.refresher.cancel()
+		c.refresher.running.Wait()
+	}
 	c.copy.Store(nil)
 	c.pool.Close()
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/wasmtool/wasmtool/catalog"
@@ -64,6 +65,12 @@ func (c *Catalog) readCopy(ctx context.Context) (*memoryCopy, error) {
 		return nil, use.LastingFailure(err.Error() + "; mend that, or remove refresh from the URL")
 	}
 	return &memoryCopy{index, began}, err
+}
+
+// refresher is the goroutine that runs keepRefreshing.
+type refresher struct {
+	cancel  context.CancelFunc
+	running sync.WaitGroup
 }
 
 // keepRefreshing waits the interval after each refresh, so a slow server still gets a rest.
