@@ -15,10 +15,10 @@ import (
 // The compile cache finds a program by the original's digest and wasm.Version,
 // and does not check a module again once it is there.
 func TestVersionChangesWithTheOutput(t *testing.T) {
-	const wantInputs = "f927956796247964949d4e74"
+	const wantInputs = "e85323d363758d9bc13f7704"
 	// Add a line for a new Version. Change the last only along with wantInputs.
 	wantOutputs := map[int]string{
-		2: "4b6c121dd00da22b87cd06e5",
+		2: "bfa9fc93878e0bf728b16269",
 	}
 	var binaries [][]byte
 	for seed := range uint64(60) {
