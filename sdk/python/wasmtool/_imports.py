@@ -19,8 +19,9 @@ from typing import Any
 
 from ._errors import NativeCodeError, explain
 
-# These are large, and of no use to a tool.
-_LEFT_OUT = {"test", "tests", "idlelib", "tkinter", "turtle", "turtledemo", "ensurepip", "venv", "pydoc_data", "_pyrepl", "_pydecimal", "curses"}
+# These are large, and of no use to a tool: folders of tests at any depth, and some top-level modules.
+_TEST_FOLDERS = {"test", "tests"}
+_LEFT_OUT = {"idlelib", "tkinter", "turtle", "turtledemo", "ensurepip", "venv", "pydoc_data", "_pyrepl", "_pydecimal", "curses"}
 
 
 class NativeFinder:
@@ -117,7 +118,7 @@ def _walk(directory: str, prefix: str, only_used: bool = False) -> Iterator[tupl
     for entry in os.listdir(directory):
         stem, path = entry.removesuffix(".py"), os.path.join(directory, entry)
         name = prefix + stem
-        if not stem.isidentifier() or stem in _LEFT_OUT or (only_used and name not in sys.modules):
+        if not stem.isidentifier() or entry in _TEST_FOLDERS or name in _LEFT_OUT or (only_used and name not in sys.modules):
             continue
         if entry.endswith(".py"):
             yield prefix[:-1] if stem == "__init__" else name, path

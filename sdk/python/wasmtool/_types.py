@@ -5,6 +5,7 @@ the members of a union apart. It raises TypeError or ValueError for what does no
 """
 
 import base64
+import contextlib
 import dataclasses
 import datetime
 import enum
@@ -144,7 +145,8 @@ class Compiler:
             schema, readers[name] = self.compile(hint)
             properties[name] = ({"description": described[name]} if name in described else {}) | schema
             if default is not None:
-                properties[name]["default"] = loads(dumps(default))
+                with contextlib.suppress(TypeError, ValueError):  # JSON cannot hold every default, such as math.inf
+                    properties[name]["default"] = loads(dumps(default))
         required = [field.name for field in fields if field.required]
 
         def read(value: Any) -> dict[str, Any]:
@@ -209,9 +211,10 @@ def _choice(choices: abc.Sequence[Any]) -> Codec:
     values = loads(dumps(choices))
 
     def read(value: Any) -> Any:
-        if value not in values:
-            raise ValueError(f"expected one of {dumps(values)}")
-        return choices[values.index(value)]
+        for choice, written in zip(choices, values, strict=True):
+            if written == value and isinstance(written, bool) == isinstance(value, bool):  # in Python, True == 1
+                return choice
+        raise ValueError(f"expected one of {dumps(values)}")
 
     return Codec(({"type": "string"} if all(type(value) is str for value in values) else {}) | {"enum": values}, read)
 
