@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/wasmtool/wasmtool/internal/oauth"
 	"github.com/wasmtool/wasmtool/registry"
 )
 
@@ -27,7 +28,10 @@ func main() {
 	useCompileSubprocess()
 	ui := newConsole()
 	root := newRootCommand(ui)
-	os.Exit(int(conclude(ui, root.ExecuteContext(watchSignals()))))
+	status := conclude(ui, root.ExecuteContext(watchSignals()))
+	// A server, or an interrupted command, ends without closing its grants.
+	oauth.PrepareExit(func() { ui.say("wasmtool: waiting to save a renewed OAuth token; stopping now may lose the login") })
+	os.Exit(int(status))
 }
 
 // watchSignals returns a context that the first interrupt cancels. The second

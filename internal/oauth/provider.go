@@ -75,6 +75,8 @@ func (p *provider) renew(ctx context.Context, rejected string) (token, error) {
 	if saved.Terms == terms && saved.Access.fresh(p.now()) && saved.Access.Value != rejected {
 		return saved.Access, nil
 	}
+	rotating.RLock()
+	defer rotating.RUnlock()
 	saved.Replaced = []string{saved.RefreshToken, saved.Access.Value}
 	if saved.Access, saved.RefreshToken, err = p.fetch(ctx, saved.RefreshToken); err != nil {
 		return token{}, err
