@@ -6,7 +6,8 @@ import "context"
 // it: nothing that a tool or a model sends can set or change it. Later releases may
 // add fields.
 type Caller struct {
-	// Name tells callers apart: in the audit, in rates and spend, and in storage.
+	// Name tells callers apart: in the audit, and in rates and spend. In storage it
+	// does so together with Tenant.
 	Name string
 	// Tenant is the caller's organisation, or empty.
 	Tenant string

@@ -24,7 +24,7 @@ import (
 type Per string
 
 const (
-	// PerCaller gives keys to each [capability.Caller], by its Name.
+	// PerCaller gives keys to each [capability.Caller], by its Tenant and Name together.
 	PerCaller Per = txn.PerCaller
 	// PerTenant gives keys to each Tenant, which its callers share.
 	PerTenant Per = txn.PerTenant

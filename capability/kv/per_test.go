@@ -29,6 +29,12 @@ func TestCallersAndTenantsHaveTheirOwnKeysAndQuota(t *testing.T) {
 	}{
 		{"", "ada", "acme", "shared"},
 		{kv.PerCaller, "ada", "acme", "ab"},
+		{kv.PerCaller, "ada", "globex", "other tenant"},
+		{kv.PerCaller, "ada", "", "no tenant"},
+		{kv.PerCaller, "acme/ada", "", "slash"},
+		{kv.PerCaller, "acme%2Fada", "", "escape"},
+		{kv.PerCaller, "b/c", "a", "slash in name"},
+		{kv.PerCaller, "c", "a/b", "slash in tenant"},
 		{kv.PerCaller, "adaa", "acme", "b"},
 		{kv.PerCaller, "Ada", "acme", "upper"},
 		{kv.PerCaller, "acme", "acme", "namesake"},

@@ -23,8 +23,8 @@ const maxOwnerBytes = 1024
 // Space is a set of keys with one lock and one quota.
 type Space struct {
 	Tool string
-	// Per is [PerCaller] or [PerTenant], and Owner is the name of that one. Both are
-	// empty for the keys that all of a tool's callers share.
+	// Per is [PerCaller] or [PerTenant], and Owner names that one, as in "acme/ada" or
+	// "acme". Both are empty for the keys that all of a tool's callers share.
 	Per, Owner string
 }
 
@@ -39,6 +39,18 @@ func (s Space) String() string {
 // kind is the word for whoever has the quota.
 func (s Space) kind() string { return cmp.Or(s.Per, "tool") }
 
+var slashEscaper = strings.NewReplacer("%", "%25", "/", "%2F")
+
+// callerAsOwner includes the tenant, since two tenants may each have a caller of one
+// name, and one person may work for two. The result is stored, so it must not change.
+func callerAsOwner(caller capability.Caller) string {
+	name := slashEscaper.Replace(caller.Name)
+	if caller.Tenant == "" {
+		return name
+	}
+	return slashEscaper.Replace(caller.Tenant) + "/" + name
+}
+
 // spaceOf returns the space that a grant gives to the context's caller.
 func spaceOf(ctx context.Context, tool, per string) (Space, error) {
 	space := Space{Tool: tool, Per: per}
@@ -47,7 +59,7 @@ func spaceOf(ctx context.Context, tool, per string) (Space, error) {
 	case "":
 		return space, nil
 	case PerCaller:
-		space.Owner = caller.Name
+		space.Owner = callerAsOwner(caller)
 	case PerTenant:
 		space.Owner = caller.Tenant
 	default:
