@@ -146,11 +146,21 @@ func (r *Report) writeReach(p *page) {
 		for _, reach := range r.Reach {
 			if reach.NeedsGrant == part.needsGrant {
 				p.line("  %-10s %s", reach.Kind, reach.Description)
-				p.line("  %-10s by %s", "", strings.Join(reach.Functions, ", "))
+				p.line("  %-10s by %s", "", reach.functionsText())
 			}
 		}
 		if p.Len() == length {
 			p.line("  nothing")
 		}
 	}
+}
+
+// functionsText cuts short the dozens of socket functions that an interpreter imports,
+// which reach nothing and would bury the rest.
+func (r *Reach) functionsText() string {
+	const most = 4
+	if r.Kind != "sockets" || len(r.Functions) <= most {
+		return strings.Join(r.Functions, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", r.Functions[0], len(r.Functions)-1)
 }

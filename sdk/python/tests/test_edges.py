@@ -1,6 +1,7 @@
 import math
 import tempfile
 import unittest
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -8,7 +9,24 @@ from wasmtool._imports import Archive
 from wasmtool._types import Compiler, Field
 
 
+class Files:
+    @dataclass
+    class Node:
+        children: "list[Files.Node]"
+
+
+class Staff:
+    @dataclass
+    class Node:
+        reports: "list[Staff.Node]"
+
+
 class Edges(unittest.TestCase):
+    def test_classes_of_one_name_keep_their_own_definitions(self) -> None:
+        compiler = Compiler(for_output=False)
+        schema = compiler.finish(compiler.compile(Files.Node | Staff.Node).schema)
+        self.assertEqual([list(definition["properties"]) for definition in schema["$defs"].values()], [["children"], ["reports"]])
+
     def test_a_choice_tells_booleans_from_numbers(self) -> None:
         compiler = Compiler(for_output=False)
         self.assertIs(type(compiler.compile(Literal[False] | int).read(0)), int)

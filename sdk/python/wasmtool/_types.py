@@ -128,7 +128,7 @@ class Compiler:
         if cls in self._open:
             self._recursive.add(cls)
             return Codec({"$ref": f"#/$defs/{self._open[cls]}"}, lambda value: self._readers[cls](value))
-        name = self._open[cls] = f"{cls.__module__}.{cls.__name__}"
+        name = self._open[cls] = f"{cls.__module__}.{cls.__qualname__}".replace("<locals>.", "")
         schema, read = self.record(_fields(cls, self._for_output), cls.__doc__)
         del self._open[cls]
         self._readers[cls] = lambda value: cls(**read(value))
