@@ -16,13 +16,14 @@ import (
 // read returns a generation of the files as they are, without its registry.
 func (l *loader) read(ctx context.Context, setup *sharedSetup) (_ *generation, err error) {
 	next := &generation{setup: setup}
-	if !l.source.LazyModules {
-		if next.modules, err = l.readModules(&setup.Options); err != nil {
+	if next.catalog.content = setup.Options.Catalog; setup.CatalogFile != "" {
+		if next.catalog, err = l.readCatalog(ctx, setup.CatalogFile); err != nil {
 			return nil, err
 		}
 	}
-	if next.catalog.content = setup.Options.Catalog; setup.CatalogFile != "" {
-		next.catalog, err = l.readCatalog(ctx, setup.CatalogFile)
+	if !l.source.LazyModules {
+		opts := next.options() // with the catalog, which a role or a grant may name
+		next.modules, err = l.readModules(&opts)
 	}
 	return next, err
 }
