@@ -10,11 +10,15 @@ import (
 	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/internal/calltree"
+	"github.com/wasmtool/wasmtool/internal/usage"
 )
 
 const (
 	maxApprovalWait     = 10 * time.Minute
 	maxPendingApprovals = 64 // of one caller
+	// A script keeps its memory while a person decides. At the default limits, this many
+	// of one caller's hold at most half of the budget.
+	maxWaitingScripts = 8
 )
 
 // Approval asks whether one call may run. Later releases may add fields.
@@ -74,11 +78,41 @@ func requireApproval(ctx context.Context, c *Call, next func(context.Context) er
 	if c.outer != nil {
 		request.Via = c.outer.tool.name
 	}
-	if err := c.registry.ask(ctx, request); err != nil {
+	if err := c.awaitApproval(ctx, request); err != nil {
 		return err
 	}
 	c.approved = true
 	return next(ctx)
+}
+
+// awaitApproval asks, unless too many of the caller's scripts are held up by questions.
+func (c *Call) awaitApproval(ctx context.Context, request Approval) error {
+	if caller, scripts := request.Caller.Name, &c.registry.usage.scripts; c.outer != nil && caller != "" {
+		if !c.outer.tree.beginQuestion(scripts, caller) {
+			return abi.Errorf(abi.Busy, "%d of your scripts or tools are already waiting for approval of their calls; answer those first", maxWaitingScripts)
+		}
+		defer c.outer.tree.endQuestion(scripts, caller)
+	}
+	return c.registry.ask(ctx, request)
+}
+
+// beginQuestion counts the tree as one waiting script, however many questions it has open.
+func (t *callTree) beginQuestion(scripts *usage.Gauge, caller string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.questions == 0 && !scripts.Enter(caller, maxWaitingScripts) {
+		return false
+	}
+	t.questions++
+	return true
+}
+
+func (t *callTree) endQuestion(scripts *usage.Gauge, caller string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.questions--; t.questions == 0 {
+		scripts.Leave(caller)
+	}
 }
 
 // ask returns nil if the call is approved.

@@ -141,3 +141,34 @@ func TestOneCallerCannotPileUpQuestions(t *testing.T) {
 		_ = wantFailure(t, <-ended, abi.Canceled, "waited for approval")
 	}
 }
+
+func TestOneCallerCannotFillMemoryWithScriptsThatWaitForApproval(t *testing.T) {
+	const limit = 8
+	asked, agreed, ended := make(chan struct{}, 4*limit), make(chan struct{}), make(chan error, limit)
+	reg := open(t, registry.Options{
+		Tools: tools{"pay": guarded, "one": caller("tools.call", "pay"), "many": caller("tools.call_many", "pay")},
+		Approver: func(_ context.Context, request registry.Approval) (bool, error) {
+			if request.Via == "many" {
+				asked <- struct{}{}
+				<-agreed
+			}
+			return true, nil
+		},
+	})
+	eve := as(t, "eve")
+	for range limit { // a script counts once, though it has two questions
+		go func() { ended <- errorOf(eve, reg, "tool.many.run", batch(through("pay"), through("pay"))) }()
+		<-asked
+		<-asked
+	}
+	refusal := errorOf(eve, reg, "tool.one.run", through("pay"))
+	others := errors.Join(errorOf(as(t, "ada"), reg, "tool.one.run", through("pay")), errorOf(eve, reg, "tool.pay.run", `{}`))
+	close(agreed)
+	for range limit {
+		others = errors.Join(others, <-ended)
+	}
+	if err := errors.Join(others, errorOf(eve, reg, "tool.one.run", through("pay"))); err != nil {
+		t.Error(err)
+	}
+	_ = wantFailure(t, refusal, abi.Busy, "8 of your scripts")
+}

@@ -24,12 +24,20 @@ const (
 type outerCall struct {
 	registry *Registry
 	tool     *tool
-	number   int64         // in the audit
-	depth    int           // 1 for the outermost
-	calls    *atomic.Int64 // shared by all calls below the outermost
+	number   int64 // in the audit
+	depth    int   // 1 for the outermost
+	tree     *callTree
 
 	mu   sync.Mutex
 	cost float64
+}
+
+// callTree is shared by an outermost call and all the calls below it.
+type callTree struct {
+	calls atomic.Int64
+
+	mu        sync.Mutex
+	questions int // calls that wait for approval
 }
 
 type outerKey struct{}
@@ -37,9 +45,9 @@ type outerKey struct{}
 func (c *Call) beginOuter(ctx context.Context, t *tool) (context.Context, *outerCall) {
 	o := &outerCall{registry: c.registry, tool: t, number: c.number, depth: 1}
 	if c.outer != nil {
-		o.depth, o.calls = c.outer.depth+1, c.outer.calls
+		o.depth, o.tree = c.outer.depth+1, c.outer.tree
 	} else {
-		o.calls = new(atomic.Int64)
+		o.tree = new(callTree)
 		c.registry.preload(ctx, t, c.OnEvent)
 		if c.registry.approves {
 			ctx = calltree.WithStoppableClocks(ctx)
@@ -92,7 +100,7 @@ func (o *outerCall) permit(uses string) *Error {
 			o.tool.name, quote(name+"."+operation), text.Clip(strings.Join(o.tool.spec.Grants.Tools, ", "), maxMessage/4))
 	case o.depth >= maxCallDepth:
 		return abi.Errorf(abi.TooLarge, "calls of tools are nested %d deep, which is the limit on their depth; does %s lead back to its caller?", maxCallDepth, quote(uses))
-	case o.calls.Add(1) > maxInnerCalls:
+	case o.tree.calls.Add(1) > maxInnerCalls:
 		return errTooManyCalls()
 	}
 	return nil

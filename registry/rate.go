@@ -22,6 +22,7 @@ type Usage struct {
 	rates   usage.Rates
 	spent   usage.Totals
 	pending usage.Gauge // calls that wait for approval
+	scripts usage.Gauge // outermost calls that have such a call below them
 }
 
 // limitRate is the step that counts a call against its caller's rate.
