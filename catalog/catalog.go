@@ -96,9 +96,6 @@ type Scope struct {
 	Services []string
 	// Org, unless empty, is the only organisation visible.
 	Org string
-	// PerTenant takes Org from the tenant of each call's caller, and denies a call
-	// that has none. A [Reader] only ever sees the resulting Org.
-	PerTenant bool
 }
 
 // Query selects the patterns that meet all of its conditions. A field that is

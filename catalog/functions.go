@@ -19,11 +19,21 @@ import (
 // An error from r fails the function as unavailable. Its text is kept from the
 // guest, and the caller finds it as the cause.
 func Functions(r Reader, scope Scope) capability.Set {
+	return functions(r, scope, func(v *view, _ context.Context) (*view, error) { return v, nil })
+}
+
+// TenantFunctions is [Functions], narrowed further to the organisation that is the
+// tenant of each call's caller. A call that has no tenant is denied.
+func TenantFunctions(r Reader, scope Scope) capability.Set {
+	return functions(r, scope, (*view).forTenant)
+}
+
+func functions(r Reader, scope Scope, narrow func(*view, context.Context) (*view, error)) capability.Set {
 	scope.Services = slices.Clone(scope.Services)
 	v := newView(r, scope)
 	serve := func(method func(*view, context.Context, *capability.Call, []byte) ([]byte, error)) capability.Func {
 		return func(ctx context.Context, call *capability.Call, request []byte) ([]byte, error) {
-			visible, err := v.forCaller(ctx)
+			visible, err := narrow(v, ctx)
 			if err != nil {
 				return nil, err
 			}
@@ -39,11 +49,8 @@ func Functions(r Reader, scope Scope) capability.Set {
 	}
 }
 
-// forCaller narrows a view that is per tenant to the caller's organisation.
-func (v *view) forCaller(ctx context.Context) (*view, error) {
-	if !v.scope.PerTenant {
-		return v, nil
-	}
+// forTenant narrows a view to the caller's organisation.
+func (v *view) forTenant(ctx context.Context) (*view, error) {
 	caller, _ := capability.CallerFrom(ctx)
 	if caller.Tenant == "" {
 		return nil, abi.Errorf(abi.Denied, "the catalog is granted per tenant, and this call has no caller with a tenant")
@@ -52,7 +59,7 @@ func (v *view) forCaller(ctx context.Context) (*view, error) {
 		return nil, abi.Errorf(abi.Denied, "the catalog is not granted to the tenant %q", caller.Tenant)
 	}
 	narrowed := *v
-	narrowed.scope.Org, narrowed.scope.PerTenant, narrowed.visible.org = caller.Tenant, false, caller.Tenant
+	narrowed.scope.Org, narrowed.visible.org = caller.Tenant, caller.Tenant
 	return &narrowed, nil
 }
 

@@ -65,3 +65,21 @@ roles:
 		}
 	}
 }
+
+func TestAReloadCanDivideTheCatalogByTenant(t *testing.T) {
+	host, nextReload := open(t, "", config.Options{})
+	host.Watch(t.Context(), nil)
+	save(t, "tenants.json", `{"version":1,"patterns":{}}`)
+	for _, step := range []struct {
+		grant string
+		want  error
+	}{{"true", nil}, {"{per: tenant}", abi.Denied}} {
+		save(t, file, "catalog: tenants.json\ntools: {catalog: {grants: {catalog: "+step.grant+"}}}")
+		if err := nextReload(); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := host.Call(t.Context(), registry.ToolCallRequest{Uses: "tool.catalog.list_services"}); !errors.Is(err, step.want) {
+			t.Errorf("catalog: %s: got %v, want %v", step.grant, err, step.want)
+		}
+	}
+}

@@ -50,7 +50,7 @@ func world(t *testing.T, ran func(tool string)) registry.Options {
 	opts := registry.Options{Catalog: index, Tools: tools{
 		"native": {Hidden: true}, "catalog": {Hidden: true},
 		"one": caller("tools.call", all...), "many": caller("tools.call_many", all...), "list": caller("tools.list", all...),
-		"peek": {Module: guest{forward: "catalog.search"}.wasm(), Grants: registry.Grants{Catalog: &catalog.Scope{PerTenant: true}}},
+		"peek": {Module: guest{forward: "catalog.search"}.wasm(), Grants: registry.Grants{Catalog: &catalog.Scope{}, CatalogPerTenant: true}},
 	}}
 	for _, tool := range worldTools {
 		note := func(context.Context, *capability.Call, []byte) ([]byte, error) {

@@ -46,7 +46,7 @@ func (o *Options) check(cacheDir string) error {
 	for _, name := range names {
 		spec := o.Tools[name]
 		if name == rule.CatalogTool {
-			spec.Grants.Catalog = nil // the one grant that it may be given
+			spec.Grants.Catalog, spec.Grants.CatalogPerTenant = nil, false // the one grant that it may be given
 		}
 		if rule.IsBuiltIn(name) && spec.Type == "" && spec.wasmSetting() == "" {
 			spec.Type = TypeNative
@@ -106,7 +106,7 @@ func (s *ToolSpec) wasmSetting() string {
 	switch g := s.Grants; {
 	case s.Module != nil || s.ModuleFile != "" || s.SHA256 != "" || s.Supplier != nil || s.Manifest != nil:
 		return "a module or its digest"
-	case g.Catalog != nil || g.Tmp || len(g.Files)+len(g.Env)+len(g.Functions)+len(g.Tools) > 0:
+	case g.Catalog != nil || g.CatalogPerTenant || g.Tmp || len(g.Files)+len(g.Env)+len(g.Functions)+len(g.Tools) > 0:
 		return "grants"
 	case s.Stateful:
 		return "state"

@@ -16,7 +16,7 @@ const howToWireCatalog = "wire one with --catalog FILE, the config's catalog key
 
 // functions joins all the host functions of the grants into one set.
 func (g *Grants) functions(reader catalog.Reader) (capability.Set, error) {
-	all := catalogFunctions(reader, g.Catalog)
+	all := g.catalogFunctions(reader)
 	if len(g.Tools) > 0 {
 		maps.Copy(all, toolFunctions())
 	}
@@ -41,14 +41,18 @@ type cannedCatalog interface {
 	CannedFunctions(rule.Internal) capability.Set
 }
 
-func catalogFunctions(reader catalog.Reader, scope *catalog.Scope) capability.Set {
-	if scope == nil {
+func (g *Grants) catalogFunctions(reader catalog.Reader) capability.Set {
+	if g.Catalog == nil {
 		return capability.Set{}
 	}
 	if canned, ok := reader.(cannedCatalog); ok {
 		return canned.CannedFunctions(rule.Internal{})
 	}
-	set := catalog.Functions(reader, *scope)
+	functions := catalog.Functions
+	if g.CatalogPerTenant {
+		functions = catalog.TenantFunctions
+	}
+	set := functions(reader, *g.Catalog)
 	if reader == nil {
 		for name := range set {
 			set[name] = func(context.Context, *capability.Call, []byte) ([]byte, error) {

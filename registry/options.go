@@ -143,6 +143,9 @@ type ToolSpec struct {
 type Grants struct {
 	// Catalog lets the tool read the part of [Options.Catalog] within the scope.
 	Catalog *catalog.Scope
+	// CatalogPerTenant narrows Catalog to the organisation that is the tenant of each
+	// call's caller. A call that has no tenant is denied the catalog.
+	CatalogPerTenant bool
 	// Files lists folders and files. A writable one may not hold a module or
 	// the compile cache, nor lie in that cache.
 	Files []Mount

@@ -22,7 +22,7 @@ func (s *Setup) Differences(old *Setup, tool string) (keys []string) {
 		{"args", now.Args, before.Args},
 		{"config", now.Config, before.Config},
 		{"operations", now.Operations, before.Operations},
-		{"grants.catalog", now.Grants.Catalog, before.Grants.Catalog},
+		{"grants.catalog", []any{now.Grants.Catalog, now.Grants.CatalogPerTenant}, []any{before.Grants.Catalog, before.Grants.CatalogPerTenant}},
 		{"grants.fs", now.Grants.Files, before.Grants.Files},
 		{"grants.tmp", now.Grants.Tmp, before.Grants.Tmp},
 		{"grants.env", now.Grants.Env, before.Grants.Env},

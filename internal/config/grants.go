@@ -14,13 +14,16 @@ import (
 func grantsTable(t *Tool) yamlnode.Fields {
 	g := &t.Grants
 	return yamlnode.Fields{
-		"catalog": yamlnode.Into(&g.Catalog, catalogGrant),
-		"fs":      yamlnode.Into(&g.Files, yamlnode.ListOf("[{path: data, as: /data}]", mountGrant)),
-		"tmp":     yamlnode.Into(&g.Tmp, yamlnode.Bool),
-		"env":     yamlnode.Into(&g.Env, yamlnode.Environment),
-		"http":    yamlnode.Into(&t.http, readHTTP),
-		"kv":      yamlnode.Into(&t.kv, kvGrant),
-		"tools":   yamlnode.Into(&g.Tools, yamlnode.ListOf("[catalog, notes.get]", word)),
+		"catalog": func(v yamlnode.Node) (err error) {
+			g.Catalog, g.CatalogPerTenant, err = catalogGrant(v)
+			return err
+		},
+		"fs":    yamlnode.Into(&g.Files, yamlnode.ListOf("[{path: data, as: /data}]", mountGrant)),
+		"tmp":   yamlnode.Into(&g.Tmp, yamlnode.Bool),
+		"env":   yamlnode.Into(&g.Env, yamlnode.Environment),
+		"http":  yamlnode.Into(&t.http, readHTTP),
+		"kv":    yamlnode.Into(&t.kv, kvGrant),
+		"tools": yamlnode.Into(&g.Tools, yamlnode.ListOf("[catalog, notes.get]", word)),
 	}
 }
 
@@ -39,34 +42,34 @@ func checkCatalogGrants(t *Tool, grants yamlnode.Node) error {
 
 // catalogGrant opens the whole catalog for true alone: a scope that was left
 // empty by mistake must not mean everything.
-func catalogGrant(v yamlnode.Node) (*catalog.Scope, error) {
+func catalogGrant(v yamlnode.Node) (_ *catalog.Scope, perTenant bool, err error) {
 	var scope catalog.Scope
 	if v.Kind != yaml.MappingNode {
 		granted, err := yamlnode.Bool(v)
 		if err != nil {
-			return nil, v.Expected("true, false or {services: [NAME], org: NAME}")
+			return nil, false, v.Expected("true, false or {services: [NAME], org: NAME}")
 		}
 		if !granted {
-			return nil, nil
+			return nil, false, nil
 		}
-		return &scope, nil
+		return &scope, false, nil
 	}
-	err := yamlnode.Fields{
+	err = yamlnode.Fields{
 		"services": yamlnode.Into(&scope.Services, serviceList),
 		"org":      yamlnode.Into(&scope.Org, word),
 		"per": func(v yamlnode.Node) error {
 			_, err := oneOf("tenant")(v)
-			scope.PerTenant = true
+			perTenant = true
 			return err
 		},
 	}.Read(v)
-	if err == nil && scope.PerTenant && scope.Org != "" {
+	if err == nil && perTenant && scope.Org != "" {
 		err = v.Errorf("with per: tenant, the organisation is the caller's tenant; remove org or per")
 	}
-	if err == nil && scope.Services == nil && scope.Org == "" && !scope.PerTenant {
+	if err == nil && scope.Services == nil && scope.Org == "" && !perTenant {
 		err = v.Errorf("the scope is empty; add services or org, or write catalog: true for all of it")
 	}
-	return &scope, err
+	return &scope, perTenant, err
 }
 
 func serviceList(v yamlnode.Node) ([]string, error) {
