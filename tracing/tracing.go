@@ -79,7 +79,9 @@ func (t *tracer) step(ctx context.Context, call *registry.Call, next func(contex
 		}
 	}
 	err := next(ctx)
-	if errors.Is(err, abi.UnknownTool) || errors.Is(err, abi.UnknownOperation) {
+	// A role denies a name whether or not it exists.
+	deniedUnrun := errors.Is(err, abi.Denied) && call.Meta.Fuel == 0
+	if deniedUnrun || errors.Is(err, abi.UnknownTool) || errors.Is(err, abi.UnknownOperation) {
 		span.SetName(operationName) // backends group by name, so a client must not invent them
 	} else if call.Uses != uses {
 		span.SetName(spanName(call.Uses))

@@ -127,6 +127,9 @@ execute_tool < request (unknown_tool)
 func TestACallThatARoleRefusesIsTraced(t *testing.T) {
 	r := open(t, false, registry.Options{Roles: map[string]registry.Role{}})
 	_, _, _ = r.CallJSON(capability.WithCaller(t.Context(), capability.Caller{Name: "ada", Tenant: "acme"}), "tool.inner.fetch", nil)
+	if got := r.tree(); !strings.HasPrefix(got, "execute_tool <") {
+		t.Errorf("the caller chose the span's name: %s", got)
+	}
 	if got := r.content(); !strings.Contains(got, "wasmtool.caller=ada wasmtool.tenant=acme error.type=denied") {
 		t.Errorf("got %s", got)
 	}
