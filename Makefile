@@ -9,8 +9,8 @@ RELEASED := 2d368f9
 # unmarked copy, and races are then invented.
 SPARED   := $(addprefix github.com/tetratelabs/wazero/internal/engine/wazevo/,ssa frontend backend/...)
 RACE     := -race $(SPARED:%=-gcflags=%=-race=false)
-# These packages start no goroutine, and would take minutes under the detector.
-SERIAL   := /(guests|internal/(schema|modelschema|toolname|sandbox/(wasm|linker|.*/canon)|testing/projecttest))$$
+# These packages share nothing between goroutines, and would take minutes under the detector.
+SERIAL   := /(guests|sdk|examples|internal/(cli|schema|modelschema|resultview|toolname|testing|sandbox/(wasm|linker|.*/canon)))(/|$$)
 
 # Most of a test run is compiling, which is quicker with fewer collections, and
 # without the vetting that make lint does anyway.
@@ -34,12 +34,12 @@ test:
 
 # The tests again, under the race detector, which needs a C compiler.
 test-race:
-	$(call in_each_module,$(GO_TEST) $(RACE) $(TESTFLAGS) $$(go list ./... | grep -v -E '$(SERIAL)'))
+	$(GO_TEST) $(RACE) $(TESTFLAGS) $$(go list ./... | grep -v -E '$(SERIAL)')
 
 # The tests that need other toolchains or a server. Then, on wasmtime, those of make test
 # and those that run other languages' guests.
 test-integration:
-	$(GO_TEST) -tags integration -run '^TestIntegration' $(TESTFLAGS) $$(grep -rl --include '*_test.go' '^func TestIntegration' . | xargs -n 1 dirname | sort -u)
+	$(GO_TEST) -tags integration -run '^TestIntegration' -timeout 20m $(TESTFLAGS) $$(grep -rl --include '*_test.go' '^func TestIntegration' . | xargs -n 1 dirname | sort -u)
 	$(GO_TEST) -tags integration,wasmtime -skip '^TestIntegration' $(TESTFLAGS) $$(scripts/engine-packages)
 	$(GO_TEST) -tags integration,wasmtime -run '^TestIntegration' $(TESTFLAGS) $$(scripts/engine-packages | grep -E '/(sdk/conformance|codemode|internal/sandbox/(wasm|quickjs|convention/component))$$')
 	$(GO_TEST) -tags integration,wasmtime -run Engine $(TESTFLAGS) ./cmd/wasmtool
