@@ -39,6 +39,19 @@ func (f *fixture) want(what, token string, code abi.Code, part string) {
 	}
 }
 
+// wantSoon is want for a key that is newer than the last fetch. For a moment after a
+// fetch has ended, the library answers with its keys in place of fetching again.
+func (f *fixture) wantSoon(what, token string, code abi.Code, part string) {
+	f.t.Helper()
+	for range 10 { // well within the burst of requests that a provider may be sent
+		if _, err := f.verifier.Verify(f.t.Context(), f.URL, audience, token); abi.CodeOf(err) == code {
+			break
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	f.want(what, token, code, part)
+}
+
 func (f *fixture) provider() *provider {
 	p, _ := f.verifier.providers.Load(f.URL)
 	return p.(*provider)
@@ -77,7 +90,7 @@ func TestKeysRotate(t *testing.T) {
 	f.want("the first key", first, "", "ada")
 	f.Rotate()
 	second := f.good()
-	f.want("a new key", second, "", "ada")
+	f.wantSoon("a new key", second, "", "ada")
 	f.Rotate()
 	f.provider().discovered.Load().expires = time.Now()
 	f.want("a withdrawn key, though no token has the new one", second, abi.Denied, "signature")
@@ -94,7 +107,7 @@ func TestAnOutageLetsNobodyInAndPasses(t *testing.T) {
 	f.Down.Store(true)
 	f.want("down, with a known key", known, "", "ada")
 	f.Rotate()
-	f.want("down, with a new key", f.good(), abi.Unavailable, "down for maintenance")
+	f.wantSoon("down, with a new key", f.good(), abi.Unavailable, "down for maintenance")
 	f.provider().discovered.Load().expires = time.Now()
 	f.want("down for longer than keys last", known, abi.Unavailable, "down for maintenance")
 	f.Down.Store(false)
