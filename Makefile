@@ -11,6 +11,9 @@ SPARED   := $(addprefix github.com/tetratelabs/wazero/internal/engine/wazevo/,ss
 RACE     := -race $(SPARED:%=-gcflags=%=-race=false)
 # These packages share nothing between goroutines, and would take minutes under the detector.
 SERIAL   := /(guests|sdk|examples|internal/(cli|schema|modelschema|resultview|toolname|testing|sandbox/(wasm|linker|.*/canon)))(/|$$)
+# These would have it compile gRPC and the database and OCI clients as well.
+LARGE    := /(cmd|tracing|state|catalog/postgres|config/remote|internal/(remote|pgpool))(/|$$)
+RACED    ?= $$(go list ./... | grep -v -E -e '$(SERIAL)' -e '$(LARGE)')
 
 # Most of a test run is compiling, which is quicker with fewer collections, and
 # without the vetting that make lint does anyway.
@@ -34,7 +37,7 @@ test:
 
 # The tests again, under the race detector, which needs a C compiler.
 test-race:
-	$(GO_TEST) $(RACE) $(TESTFLAGS) $$(go list ./... | grep -v -E '$(SERIAL)')
+	$(GO_TEST) $(RACE) $(TESTFLAGS) $(RACED)
 
 # The tests that need other toolchains or a server. Then, on wasmtime, those of make test
 # and those that run other languages' guests.
