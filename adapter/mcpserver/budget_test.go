@@ -7,11 +7,13 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/wasmtool/wasmtool/capability"
 	"github.com/wasmtool/wasmtool/internal/testing/testenv"
@@ -102,6 +104,41 @@ func TestStdioAnswersEveryRequestAfterAStall(t *testing.T) {
 		wantIn(t, must(answers.ReadString('\n')), `x"},"_meta"`)
 		wantIn(t, string(must(io.ReadAll(answers))), "its answer was dropped")
 	})
+}
+
+func TestAnAnswerIsNotKeptAfterStdioHasEnded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var answer weak.Pointer[byte]
+		slowly := func(_ context.Context, call *registry.Call, _ func(context.Context) error) error {
+			time.Sleep(stdioGrace / 2)
+			call.Output = fmt.Appendf(nil, `{"text":"%s"}`, strings.Repeat("x", 1<<10))
+			answer = weak.Make(&call.Output[0])
+			return nil
+		}
+		s := New(smallRegistry(t, registry.Options{Steps: []registry.Step{slowly}, Tools: tools{"p": {Module: testenv.Module(t, "probe")}}}), Options{})
+		line := modern("1", "tools/call", `"name":"p_relay",`, revisionWithoutHandshake)
+		var written strings.Builder
+		if err := s.ServeStdio(t.Context(), strings.NewReader(line), &written); err != nil {
+			t.Error(err)
+		}
+		wantIn(t, written.String(), "structuredContent")
+		synctest.Wait()
+		if runtime.GC(); answer.Value() != nil {
+			t.Error("the answer is still in memory")
+		}
+	})
+}
+
+func TestACallerCannotResetTheLogLevelsOfOthers(t *testing.T) {
+	var clients httpClients
+	ada := client{caller: "ada", session: "1"}
+	clients.setLogLevel(ada, "debug")
+	for n := range 2 * maxLogLevels {
+		clients.setLogLevel(client{caller: "hog", session: fmt.Sprint(n)}, "error")
+	}
+	if level, _ := clients.logLevel(ada); level != "debug" || len(clients.levels) > maxLogLevels {
+		t.Errorf("the level is %s, among %d", level, len(clients.levels))
+	}
 }
 
 func TestLargeRequestsLeaveRoomForCalls(t *testing.T) {

@@ -73,7 +73,13 @@ func (s *Server) callTool(ctx context.Context, x *exchange, request *mcp.CallToo
 func (c *toolCall) run(ctx, left context.Context, arguments []byte) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(left, func() { time.AfterFunc(c.server.stdioGrace, cancel) })()
+	defer context.AfterFunc(left, func() {
+		select {
+		case <-time.After(c.server.stdioGrace):
+			cancel()
+		case <-ctx.Done(): // a timer that ran on would keep the answer in memory
+		}
+	})()
 	began := time.Now()
 	c.result, c.err = c.set.registry.Do(ctx, registry.Request{Uses: c.op.uses, With: arguments, OnEvent: c.events.pass})
 	c.server.metrics.countCall(c.op.tool, c.err, time.Since(began))

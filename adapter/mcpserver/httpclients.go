@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"cmp"
 	"context"
+	"maps"
 	"strings"
 	"sync"
 
@@ -85,10 +86,26 @@ func (c *httpClients) logLevel(of client) (level string, asked bool) {
 func (c *httpClients) setLogLevel(of client, level string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.levels == nil || len(c.levels) >= maxLogLevels { // clients leave without a word
+	if of.session == "" {
+		return
+	}
+	if c.levels == nil {
 		c.levels = map[client]string{}
 	}
-	if of.session != "" {
-		c.levels[of] = level
+	if _, known := c.levels[of]; !known && len(c.levels) >= maxLogLevels {
+		c.forgetLevels()
 	}
+	c.levels[of] = level
+}
+
+// forgetLevels makes room, since clients leave without a word. The caller who has set
+// the most loses them, so that nobody can reset the levels of others.
+func (c *httpClients) forgetLevels() {
+	counts, most := map[string]int{}, ""
+	for each := range c.levels {
+		if counts[each.caller]++; counts[each.caller] > counts[most] {
+			most = each.caller
+		}
+	}
+	maps.DeleteFunc(c.levels, func(each client, _ string) bool { return each.caller == most })
 }
