@@ -9,10 +9,6 @@ import (
 	"github.com/wasmtool/wasmtool/internal/text"
 )
 
-func (p *pool) errFull() error {
-	return abi.Errorf(abi.Busy, "other calls are using the memory budget of %s; try again later, or raise the budget", text.Size(p.budget.Memory))
-}
-
 func (p *pool) errNeverFits(bytes int64) error {
 	return abi.Errorf(abi.OutOfMemory, "the tool needs %s with its snapshot; the memory budget of all tools is %s", text.Size(bytes), text.Size(p.budget.Memory))
 }
@@ -41,7 +37,9 @@ func (p *pool) await(ctx context.Context, wait time.Duration, try func() (bool, 
 		select {
 		case <-freed:
 		case <-expired:
-			return p.errFull()
+			p.mu.Lock()
+			defer p.unlock()
+			return p.errFull(callerName(ctx))
 		case <-ctx.Done():
 			return contextFailure(ctx)
 		}
@@ -50,13 +48,16 @@ func (p *pool) await(ctx context.Context, wait time.Duration, try func() (bool, 
 
 // admit counts a new, active instance of that many bytes, once there is room.
 func (p *pool) admit(ctx context.Context, i *instance, bytes int64) error {
-	tp := &i.tool.pooled
+	tp, caller := &i.tool.pooled, callerName(ctx)
 	inner := i.tool.runtime.parentOf(ctx) != nil
-	return p.await(ctx, p.budget.Wait, func() (bool, error) {
+	return p.await(ctx, p.budget.Wait, func() (fits bool, err error) {
 		tp.instances++
-		fits, err := p.reserveOrRefuse(tp, bytes)
+		if p.withinShare(caller, 0, bytes) {
+			fits, err = p.reserveOrRefuse(tp, bytes)
+		}
 		if fits {
 			i.reserved, i.active = bytes, true
+			p.assign(i, caller)
 			p.active++
 		} else {
 			tp.instances--
@@ -109,8 +110,22 @@ func (p *pool) reserveOrRefuse(tp *toolPool, bytes int64) (bool, error) {
 // activate counts an idle or parked instance in full, if there is room.
 func (p *pool) activate(i *instance) bool {
 	if !i.active && p.reserve(&i.tool.pooled, i.shared) {
-		i.shared, i.active = 0, true
-		p.active++
+		p.markActive(i)
+	}
+	return i.active
+}
+
+// markActive is for an instance whose shared bytes the budget has just counted.
+func (p *pool) markActive(i *instance) {
+	p.hold(i.caller, i.shared)
+	i.shared, i.active = 0, true
+	p.active++
+}
+
+// activateIdle gives an idle instance to a caller, if there is room for it.
+func (p *pool) activateIdle(i *instance, caller string) bool {
+	if p.withinShare(caller, 0, i.reserved) && p.activate(i) {
+		p.assign(i, caller)
 	}
 	return i.active
 }
@@ -121,6 +136,7 @@ func (p *pool) deactivate(i *instance, shared int64) {
 		i.shared, i.active = shared, false
 		p.active--
 		p.count(&i.tool.pooled, -shared)
+		p.hold(i.caller, -shared)
 		p.wake()
 	}
 }
@@ -133,7 +149,7 @@ func (p *pool) awaitActive(ctx context.Context, i *instance) error {
 		defer p.block(-1)
 	}
 	return p.await(ctx, p.budget.Wait, func() (bool, error) {
-		if active := p.activate(i); active || !inner {
+		if active := p.activateIdle(i, callerName(ctx)); active || !inner {
 			return active, nil
 		}
 		return false, p.checkProgress()
@@ -147,12 +163,16 @@ func (p *pool) park(i *instance, shared int64) {
 }
 
 // resume waits for room for a parked instance. If no other is active, nothing may
-// ever come free, so it overdraws the budget by that one instance.
+// ever come free, so it may overdraw the budget, as it may its caller's share. All
+// else must still fit, or each instance in turn could write its pages and park again.
 func (p *pool) resume(ctx context.Context, i *instance, wait time.Duration) error {
 	return p.await(ctx, wait, func() (bool, error) {
-		if !p.activate(i) && p.active == 0 {
+		if p.held[i.caller]-i.counted() > p.callerShare() {
+			return false, nil
+		}
+		if !p.activate(i) && p.active == 0 && p.used-i.counted() <= p.budget.Memory {
 			p.count(&i.tool.pooled, i.shared)
-			i.shared, i.active, p.active = 0, true, 1
+			p.markActive(i)
 		}
 		return i.active, nil
 	})
@@ -164,13 +184,17 @@ func (p *pool) resume(ctx context.Context, i *instance, wait time.Duration) erro
 func (p *pool) buffer(i *instance, bytes int64) error {
 	p.mu.Lock()
 	defer p.unlock()
+	if !p.withinShare(i.caller, i.counted(), bytes) {
+		return p.errFull(i.caller)
+	}
 	if tp := &i.tool.pooled; !p.reserve(tp, bytes) {
 		if tp.instances > 1 || p.used-tp.used > p.budget.Memory/2 {
-			return p.errFull()
+			return p.errFull(i.caller)
 		}
 		p.count(tp, bytes)
 	}
 	i.buffered += bytes
+	p.hold(i.caller, bytes)
 	return nil
 }
 
@@ -186,10 +210,11 @@ func (p *pool) grow(i *instance, bytes int64) error {
 	switch {
 	case needed > p.budget.Memory:
 		return p.errNeverFits(needed)
-	case !p.reserve(&i.tool.pooled, bytes):
-		return p.errFull()
+	case !p.withinShare(i.caller, i.counted(), bytes) || !p.reserve(&i.tool.pooled, bytes):
+		return p.errFull(i.caller)
 	}
 	i.reserved += bytes
+	p.hold(i.caller, bytes)
 	return nil
 }
 

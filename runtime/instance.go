@@ -37,7 +37,8 @@ type instance struct {
 	// buffered what is counted for its call's messages. See pool.
 	shared, buffered int64
 	active           bool
-	mapped           bool // counted in Runtime.mapped
+	caller           string // whose share it counts against
+	mapped           bool   // counted in Runtime.mapped
 	// extra is what the session holds on the host since the last reset.
 	extra int64
 	// tainted is set once the guest has changed what no reset restores.

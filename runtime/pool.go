@@ -7,7 +7,7 @@ import (
 
 // pool keeps the idle instances and the snapshots of every tool, and counts all
 // their memory, that of running instances too, against one budget. When room is
-// needed it evicts what is idle; budget.go has that part.
+// needed it evicts what is idle; budget.go has that part, and share.go each caller's.
 //
 // An active instance, whose guest may write any page at any moment, counts in
 // full. One that is idle or parked counts without the pages that it still shares
@@ -24,6 +24,8 @@ type pool struct {
 	active       int      // instances that count in full
 	blocked      int      // instances that wait for inner calls, or are those of inner calls that wait for memory
 	reservations toolPool // only its bytes are used
+	// held is the bytes of each caller that holds any; see share.go.
+	held map[string]int64
 	// freed, if anyone waits for memory, is closed when some may have come free.
 	freed chan struct{}
 	// toFree is run once the lock is, since unmapping is slow.
@@ -46,6 +48,8 @@ const (
 	pristine   = false
 	keepsState = true
 )
+
+func newPool(budget Budget) *pool { return &pool{budget: budget, held: map[string]int64{}} }
 
 func (p *pool) unlock() {
 	toFree := p.toFree
@@ -112,7 +116,7 @@ func (p *pool) install(i *instance, reusable bool, shared int64) {
 
 // take returns an idle instance, or else the snapshot with one more user, or
 // else nothing. The instance is active if there was room at once.
-func (p *pool) take(tp *toolPool) (i *instance, s *snapshot) {
+func (p *pool) take(tp *toolPool, caller string) (i *instance, s *snapshot) {
 	p.mu.Lock()
 	defer p.unlock()
 	p.clock++
@@ -127,7 +131,7 @@ func (p *pool) take(tp *toolPool) (i *instance, s *snapshot) {
 		s.users++
 	}
 	if i != nil {
-		p.activate(i)
+		p.activateIdle(i, caller)
 	}
 	return i, s
 }
@@ -136,6 +140,7 @@ func (p *pool) take(tp *toolPool) (i *instance, s *snapshot) {
 func (p *pool) put(i *instance, keepsState bool, shared int64) {
 	p.mu.Lock()
 	defer p.unlock()
+	p.assign(i, "")
 	p.deactivate(i, shared)
 	p.count(&i.tool.pooled, -i.buffered)
 	i.buffered = 0
@@ -170,8 +175,9 @@ func (p *pool) releaseSnapshot(tp *toolPool, s *snapshot) {
 func (p *pool) drop(i *instance) {
 	tp := &i.tool.pooled
 	tp.instances--
+	p.assign(i, "")
 	p.deactivate(i, 0)
-	p.count(tp, -(i.reserved - i.shared + i.buffered))
+	p.count(tp, -i.counted())
 	p.toFree = append(p.toFree, i.close)
 	p.unref(tp, i.snapshot)
 }

@@ -72,7 +72,7 @@ func New(config Config) (*Runtime, error) {
 	return &Runtime{
 		compiler:  newCompiler(config.Engine, cache.At(config.CacheDir)),
 		scheduler: &scheduler{budget: budget, maxParked: config.Budget.maxParked()},
-		pool:      &pool{budget: budget},
+		pool:      newPool(budget),
 		loads:     make(chan struct{}, maxLoads),
 		portable:  config.PortableReset,
 		tools:     map[*Tool]struct{}{},

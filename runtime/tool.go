@@ -176,13 +176,14 @@ func (t *Tool) prepare(ctx context.Context, request *Request) error {
 // checkOut returns an idle instance or a new one, starting the guest again if
 // its snapshot was evicted.
 func (t *Tool) checkOut(ctx context.Context, onEvent func(Event)) (*instance, error) {
-	idle, from := t.runtime.pool.take(&t.pooled)
+	caller := callerName(ctx)
+	idle, from := t.runtime.pool.take(&t.pooled, caller)
 	if idle != nil && idle.active {
 		return idle, nil
 	}
 	t.runtime.scheduler.stall(1)
 	defer t.runtime.scheduler.stall(-1)
-	for giveUp := time.Duration(0); ; idle, from = t.runtime.pool.take(&t.pooled) {
+	for giveUp := time.Duration(0); ; idle, from = t.runtime.pool.take(&t.pooled, caller) {
 		switch {
 		case idle != nil:
 			if err := t.runtime.pool.awaitActive(ctx, idle); err != nil {
@@ -195,7 +196,7 @@ func (t *Tool) checkOut(ctx context.Context, onEvent func(Event)) (*instance, er
 		case giveUp == 0:
 			giveUp = now() + t.runtime.pool.budget.Wait
 		case now() > giveUp:
-			return nil, t.runtime.pool.errFull()
+			return nil, t.runtime.pool.errOthers()
 		}
 		if err := t.awaitLoad(ctx, onEvent); err != nil {
 			return nil, err

@@ -173,7 +173,8 @@ func TestMessagesOfACallCountAgainstTheBudget(t *testing.T) {
 
 	// The budget fills up once this call is running, so its reply finds no room.
 	flooding := add(t, r, runtime.Spec{Functions: probeFunction(func(context.Context, *capability.Call, []byte) ([]byte, error) {
-		others.Resize(budget)
+		others.Resize(budget) // evicts what is idle
+		others.Resize(2*budget - r.Stats().MemoryBytes)
 		return []byte(`{"s":"` + strings.Repeat("a", 100<<10) + `"}`), nil
 	})})
 	wantFailure(t, flooding, with("relay", "{}"), abi.Busy, "memory budget")
