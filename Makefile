@@ -15,9 +15,9 @@ SERIAL   := /(guests|sdk|examples|internal/(cli|schema|modelschema|resultview|to
 LARGE    := /(cmd|tracing|state|catalog/postgres|config/remote|internal/(remote|pgpool))(/|$$)
 RACED    ?= $$(go list ./... | grep -v -E -e '$(SERIAL)' -e '$(LARGE)')
 
-# Most of a test run is compiling, which is quicker with fewer collections, and
-# without the vetting that make lint does anyway.
-GO_TEST  := GOGC=400 go test -vet=off
+# Most of a test run is compiling, which is quicker with fewer collections, with no
+# debugger's tables, and without the vetting that make lint does anyway.
+GO_TEST  := GOGC=400 go test -vet=off -gcflags=all=-dwarf=false
 
 in_each_module = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
@@ -33,15 +33,17 @@ guests:
 	set -e; for wat in $$(git ls-files "*.wat"); do wat2wasm --debug-names $$wat -o $${wat%.wat}.wasm; done
 
 test:
-	$(call in_each_module,$(GO_TEST) $(TESTFLAGS) ./...)
+	$(GO_TEST) $(TESTFLAGS) ./...
+	cd adapter/eino && $(GO_TEST) $(TESTFLAGS) ./...
 
 # The tests again, under the race detector, which needs a C compiler.
 test-race:
 	$(GO_TEST) $(RACE) $(TESTFLAGS) $(RACED)
 
-# The tests that need other toolchains or a server. Then, on wasmtime, those of make test
-# and those that run other languages' guests.
+# The comparison with Extism, and the tests that need other toolchains or a server. Then,
+# on wasmtime, those of make test and those that run other languages' guests.
 test-integration:
+	cd bench && $(GO_TEST) $(TESTFLAGS) ./...
 	$(GO_TEST) -tags integration -run '^TestIntegration' -timeout 20m $(TESTFLAGS) $$(grep -rl --include '*_test.go' '^func TestIntegration' . | xargs -n 1 dirname | sort -u)
 	$(GO_TEST) -tags integration,wasmtime -skip '^TestIntegration' $(TESTFLAGS) $$(scripts/engine-packages)
 	$(GO_TEST) -tags integration,wasmtime -run '^TestIntegration' $(TESTFLAGS) $$(scripts/engine-packages | grep -E '/(sdk/conformance|codemode|internal/sandbox/(wasm|quickjs|convention/component))$$')
