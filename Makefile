@@ -16,8 +16,9 @@ LARGE    := /(cmd|tracing|state|catalog/postgres|config/remote|internal/(remote|
 RACED    ?= $$(go list ./... | grep -v -E -e '$(SERIAL)' -e '$(LARGE)')
 
 # Most of a test run is compiling, which is quicker with fewer collections, with no
-# debugger's tables, and without the vetting that make lint does anyway.
-GO_TEST  := GOGC=400 go test -vet=off -gcflags=all=-dwarf=false
+# debugger's tables, and without the vetting that make lint does anyway. As GOFLAGS,
+# the setting reaches the builds that tests start, which then share the cache.
+GO_TEST  = GOGC=400 GOFLAGS='$(shell go env GOFLAGS) -gcflags=all=-dwarf=false' go test -vet=off
 
 in_each_module = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 

@@ -19,13 +19,9 @@ type author struct {
 	dir, wasmtool string
 }
 
-// newAuthor builds the program as users do: under the race detector, loading a
-// Go module would take many times longer.
 func newAuthor(t *testing.T) author {
-	a := author{T: t, dir: ".", wasmtool: filepath.Join(t.TempDir(), "wasmtool.exe")}
-	a.run(0, "go", "build", "-buildvcs=false", "-o", a.wasmtool, ".")
 	// The name has what shells, URLs and compilers read as syntax.
-	a.dir = filepath.Join(t.TempDir(), "my tools (é) $x")
+	a := author{T: t, dir: filepath.Join(t.TempDir(), "my tools (é) $x"), wasmtool: commandPath()}
 	a.save("notes.txt", "mine")
 	return a
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -13,11 +12,7 @@ import (
 
 // TestModuleScripts runs the commands that take a module of any convention.
 func TestModuleScripts(t *testing.T) {
-	bin := t.TempDir()
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", bin, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	variables := append(environment(t), "PATH="+bin,
+	variables := append(environment(t), "PATH="+filepath.Dir(commandPath()),
 		"MODULES="+filepath.Dir(testenv.ModulePath(t, "plugin")), "GOFMT="+testenv.GoBuild(t, os.TempDir(), "cmd/gofmt"))
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/modules",

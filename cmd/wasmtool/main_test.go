@@ -57,15 +57,11 @@ const tinyModule = "\x00asm\x01\x00\x00\x00" +
 	"\x07\x2e\x03\x06memory\x02\x00\x11wasmtool_describe\x00\x00\x0dwasmtool_call\x00\x01" +
 	"\x0a\x07\x02\x02\x00\x0b\x02\x00\x0b" // empty bodies
 
-// TestScripts runs the program as users build it: under the race detector, each
-// of its many starts would take seconds. The tests of signals, pipes and
-// terminals, where the concurrency is, run the test binary itself.
+// commandPath is the copy of the test binary that acts as wasmtool.
+func commandPath() string { return must(exec.LookPath("wasmtool")) }
+
 func TestScripts(t *testing.T) {
-	bin := t.TempDir()
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", bin, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	variables := append(environment(t), "PATH="+bin)
+	variables := append(environment(t), "PATH="+filepath.Dir(commandPath()))
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata/script",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "resave": resave},
