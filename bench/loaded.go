@@ -101,7 +101,7 @@ func idleToolRow(s *suite) {
 		for n := range tools {
 			check(mcpCall(session, fmt.Sprintf("t%d_echo", n), message, "db-01")())
 		}
-		time.Sleep(time.Second)
+		time.Sleep(4 * time.Second) // for the server to compress its copies of the modules
 		return processMemory(server.Process.Pid, "VmRSS")
 	}
 	resident(s.serve(modules...), tools) // fills the cache

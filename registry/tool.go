@@ -39,6 +39,9 @@ type module struct {
 func newTool(rt *runtime.Runtime, name string, spec ToolSpec, opts *Options) (*tool, error) {
 	limits := overlay(opts.Limits, spec.Limits)
 	t := &tool{name: name, kind: cmp.Or(spec.Type, TypeWasm), spec: spec, limits: limits.WithDefaults()}
+	if spec.Module != nil {
+		t.spec.Module = []byte{} // the sandbox holds the binary, and only until it has loaded
+	}
 	t.spec.Grants.Files = slices.Clone(spec.Grants.Files) // Derive checks them again
 	t.spec.Grants.Tools = slices.Clone(spec.Grants.Tools)
 	t.grant = newToolsGrant(name, spec.Grants.Tools)

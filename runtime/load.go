@@ -262,7 +262,7 @@ func (t *Tool) acquireModule() error {
 	if len(code) < len(binary) {
 		digest = sha256.Sum256(code)
 	}
-	t.compiled = t.runtime.compiler.acquire(code, digest)
+	t.compiled, t.spec.Module = t.runtime.compiler.acquire(code, digest), nil
 	return nil
 }
 

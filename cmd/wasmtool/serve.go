@@ -96,7 +96,11 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	// then, and closing would wait for a compile, which cannot be stopped.
 	server := mcpserver.New(host.Registry(), opts)
 	go freeMemoryOnceLoaded(ctx, host)
-	host.Watch(ctx, server.Swap, reloadReporter(host, opts.Logger, opts.Metrics))
+	report := reloadReporter(host, opts.Logger, opts.Metrics)
+	host.Watch(ctx, server.Swap, func(refusal error) {
+		report(refusal)
+		go freeMemoryOnceLoaded(ctx, host)
+	})
 	if endpoint != nil {
 		return endpoint.serve(ctx, server, host.Registry().Login() != nil, opts.Logger)
 	}
@@ -113,6 +117,7 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 // keep for minutes in a server that then sits idle.
 func freeMemoryOnceLoaded(ctx context.Context, host *reload.Host) {
 	_, _ = host.Registry().Operations(ctx) // the server reports the failures
+	host.CompressModules()
 	debug.FreeOSMemory()
 }
 

@@ -1,7 +1,6 @@
 package reload
 
 import (
-	"bytes"
 	"errors"
 	"log/slog"
 	"reflect"
@@ -71,7 +70,7 @@ func (g *generation) toolNames() []string {
 }
 
 func (g *generation) toolChanges(old *generation, name string) (how []string) {
-	if !bytes.Equal(g.modules[name].content, old.modules[name].content) {
+	if !g.sameModule(old, name) {
 		how = append(how, "module")
 	}
 	if g.setup == old.setup {

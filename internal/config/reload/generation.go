@@ -1,7 +1,6 @@
 package reload
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -46,11 +45,11 @@ type loadedFile[T any] struct {
 // fall back on those that were replaced by broken files.
 type generation struct {
 	setup    *sharedSetup
-	modules  map[string]loadedFile[[]byte] // by tool; without content if the file could not be read
-	catalog  loadedFile[catalog.Reader]    // without a path unless it came from a file
+	modules  map[string]loadedFile[*keptModule] // by tool; without content if the file could not be read
+	catalog  loadedFile[catalog.Reader]         // without a path unless it came from a file
 	registry *registry.Registry
 	usage    *registry.Usage // callers' rates and spend, which outlast every reload
-	kept     []string        // the tools that it shares with the generation before
+	kept     []string        // the tools that it shares with the generation before, sorted
 }
 
 // versions returns every file that the generation was made from.
@@ -66,18 +65,29 @@ func (g *generation) versions() fileVersions {
 	return all
 }
 
-// options returns the registry's options. They give each module as bytes, so that
-// a later write to its file cannot reach a tool that has yet to load.
+// options returns the registry's options, in which each module that has been read is empty.
 func (g *generation) options() registry.Options {
 	opts := g.setup.Options
 	opts.Tools, opts.Catalog = maps.Clone(opts.Tools), g.catalog.content
 	for name, module := range g.modules {
 		if spec := opts.Tools[name]; module.content != nil {
-			spec.Module, spec.ModuleFile = module.content, ""
+			spec.Module, spec.ModuleFile = []byte{}, ""
 			opts.Tools[name] = spec
 		}
 	}
 	return opts
+}
+
+// addModules gives each tool that is not kept its module as bytes, so that a later
+// write to the file cannot reach a tool that has yet to load.
+func (g *generation) addModules(tools map[string]registry.ToolSpec) {
+	for name, module := range g.modules {
+		if _, isKept := slices.BinarySearch(g.kept, name); !isKept && module.content != nil {
+			spec := tools[name]
+			spec.Module = module.content.binary()
+			tools[name] = spec
+		}
+	}
 }
 
 // open makes the registry, derived from old's where it can be. If it succeeds,
@@ -88,8 +98,10 @@ func (g *generation) open(old *generation) (err error) {
 	opts.Usage = g.usage
 	if old.registry != nil && sameRuntime(&opts, &old.setup.Options) {
 		g.kept = g.unchangedTools(old)
+		g.addModules(opts.Tools)
 		g.registry, err = old.registry.Derive(opts, g.kept...)
 	} else {
+		g.addModules(opts.Tools)
 		g.registry, err = registry.New(opts)
 	}
 	if err == nil {
@@ -139,25 +151,29 @@ func (g *generation) unchangedTools(old *generation) (names []string) {
 		reopens := g.setup != old.setup && len(spec.Grants.Files) > 0 && !spec.Stateful
 		// Host functions compare equal only within one setup, so a tool is never
 		// kept past the store and the connections that its functions use.
-		if !reopens && reflect.DeepEqual(spec, before.Tools[name]) && (sameCatalog || spec.Grants.Catalog == nil) {
+		if !reopens && reflect.DeepEqual(spec, before.Tools[name]) && g.sameModule(old, name) && (sameCatalog || spec.Grants.Catalog == nil) {
 			names = append(names, name)
 		}
 	}
+	slices.Sort(names)
 	return names
+}
+
+func (g *generation) sameModule(old *generation, tool string) bool {
+	return g.modules[tool].content.equal(old.modules[tool].content)
 }
 
 // sameAs reports whether serving g in place of old would change nothing.
 func (g *generation) sameAs(old *generation) bool {
-	sameModule := func(a, b loadedFile[[]byte]) bool { return bytes.Equal(a.content, b.content) }
+	sameModule := func(a, b loadedFile[*keptModule]) bool { return a.content.equal(b.content) }
 	return g.setup == old.setup && g.sameCatalog(old) && maps.EqualFunc(g.modules, old.modules, sameModule)
 }
 
 // brokenSince loads the tools that changed. It returns, by name, the errors of
 // those that work in old and no longer do.
 func (g *generation) brokenSince(ctx context.Context, old *generation) map[string]error {
-	kept := slices.Sorted(slices.Values(g.kept))
 	names := slices.DeleteFunc(g.toolNames(), func(name string) bool {
-		_, isKept := slices.BinarySearch(kept, name)
+		_, isKept := slices.BinarySearch(g.kept, name)
 		return isKept
 	})
 	failures := make([]error, len(names))

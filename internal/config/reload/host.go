@@ -88,6 +88,17 @@ func (h *Host) Acquire() (reg *registry.Registry, release func()) {
 	return h.current.registry, sync.OnceFunc(h.leases.Done)
 }
 
+// CompressModules shrinks the copies of modules that the host keeps to fall back on.
+// That saves memory once the tools have loaded; until then they hold the binaries.
+func (h *Host) CompressModules() {
+	h.mu.RLock()
+	modules := h.current.modules
+	h.mu.RUnlock()
+	for _, module := range modules {
+		module.content.compress()
+	}
+}
+
 // Close stops the watcher, waits for leases and calls in flight, and releases
 // every generation. It may be called again.
 func (h *Host) Close() error { return h.shutDown() }
@@ -114,8 +125,10 @@ func (h *Host) reload(ctx context.Context, before fileVersions, swap Swap) (appl
 		return false, l.refused
 	}
 	if ctx.Err() != nil || next.sameAs(old) {
+		h.mu.Lock()
 		old.modules, old.catalog = next.modules, next.catalog // their file versions may be newer
-		_ = next.close()                                      // it has served no call
+		h.mu.Unlock()
+		_ = next.close() // it has served no call
 		return false, l.refused
 	}
 	h.changes = next.changesSince(old)

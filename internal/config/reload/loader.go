@@ -1,13 +1,10 @@
 package reload
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/wasmtool/wasmtool/catalog"
@@ -187,18 +184,14 @@ func (l *loader) fallBack(next *generation, broken map[string]error) (changed bo
 			}
 		case good.path != now.path:
 			return false, problem
-		case good.content != nil && !bytes.Equal(good.content, now.content):
+		case good.content != nil && !good.content.equal(now.content):
 			l.refused = append(l.refused, problem)
 			next.modules[name], changed = good, true
-		case !matchesDigest(now.content, spec.SHA256):
+		case !now.content.matches(spec.SHA256):
 			return false, problem
 		}
 		// Otherwise the tool stays broken: a module must not be able to keep a
 		// grant by refusing to start without it.
 	}
 	return changed, nil
-}
-
-func matchesDigest(module []byte, pin string) bool {
-	return pin == "" || strings.HasSuffix(strings.ToLower(pin), fmt.Sprintf("%x", sha256.Sum256(module)))
 }

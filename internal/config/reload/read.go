@@ -1,7 +1,6 @@
 package reload
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -30,7 +29,7 @@ func (l *loader) read(ctx context.Context, setup *sharedSetup) (_ *generation, e
 
 // readModules reads the module file of each tool that has one. A fetched module is
 // neither read nor watched: it changes only with the config or the lock.
-func (l *loader) readModules(opts *registry.Options) (map[string]loadedFile[[]byte], error) {
+func (l *loader) readModules(opts *registry.Options) (map[string]loadedFile[*keptModule], error) {
 	// A registry checks that no tool can write to a module file. The one that
 	// serves gets bytes in place of paths, so a throwaway one does that check.
 	checked, err := registry.New(*opts)
@@ -43,7 +42,7 @@ func (l *loader) readModules(opts *registry.Options) (map[string]loadedFile[[]by
 		path  string
 		limit int64
 	}
-	modules, read := map[string]loadedFile[[]byte]{}, map[source]loadedFile[[]byte]{} // tools may share a file
+	modules, read := map[string]loadedFile[*keptModule]{}, map[source]loadedFile[*keptModule]{} // tools may share a file
 	for name, spec := range opts.Tools {
 		if spec.ModuleFile == "" || spec.Supplier != nil {
 			continue
@@ -59,16 +58,16 @@ func (l *loader) readModules(opts *registry.Options) (map[string]loadedFile[[]by
 
 // readModule leaves the content out if it cannot be read. The registry then
 // tries the file itself, and says what is wrong.
-func readModule(path string, limit int64, last loadedFile[[]byte]) loadedFile[[]byte] {
-	module := loadedFile[[]byte]{path: path, version: statFile(path), parts: fileVersions{}}
+func readModule(path string, limit int64, last loadedFile[*keptModule]) loadedFile[*keptModule] {
+	module := loadedFile[*keptModule]{path: path, version: statFile(path), parts: fileVersions{}}
 	for _, part := range modulefile.Files(path)[1:] {
 		module.parts[part] = statFile(part)
 	}
 	if last.content != nil && last.path == path && last.version.equal(module.version) && maps.EqualFunc(last.parts, module.parts, fileVersion.equal) {
 		return last
 	}
-	module.content, _ = modulefile.Read(path, limit)
-	if bytes.Equal(module.content, last.content) {
+	binary, _ := modulefile.Read(path, limit)
+	if module.content = keepModule(binary); module.content.equal(last.content) {
 		module.content = last.content // one copy is enough
 	}
 	return module

@@ -97,6 +97,23 @@ func TestBrokenFilesKeepTheLastGoodOnes(t *testing.T) {
 	s.expect("b.get", "ed-3")
 }
 
+func TestLoadedModuleIsKeptOnlyCompressedAndStillServesAsTheFallback(t *testing.T) {
+	const padding = "\x00\x80\x80\x40" // a custom section of 1 MiB
+	s := newSite(t)
+	s.write("a.wasm", s.edition("1")+padding+strings.Repeat("\x00", 1<<20))
+	s.open(oneTool + "  hidden: {module: a.wasm, hidden: true}\n")
+	s.expect("a.get", "ed-1")
+	whole := weak.Make(&s.host.current.modules["a"].content.whole[0])
+	s.host.CompressModules()
+	s.eventually("the binary is collected", func() bool { goruntime.GC(); return whole.Value() == nil })
+
+	// A new budget needs a new runtime, which has none of the compiled code.
+	s.write("a.wasm", "broken")
+	s.write("config.yaml", oneTool+"budget: {calls: 3}\n")
+	s.reload(true, `tool "a": invalid_module`)
+	s.expect("a.get", `"calls":1,"edition":"ed-1"`)
+}
+
 func TestGrantIsTakenAwayThoughTheModuleIsBroken(t *testing.T) {
 	s := newSite(t)
 	s.write("a.wasm", string(testenv.Module(t, "keeper")))
@@ -207,7 +224,7 @@ func TestReloadsUnderLoadFailNoCallAndKeepNothing(t *testing.T) {
 	var gone []func() bool
 	for n := 1; n < 10; n++ {
 		reg, index := weak.Make(s.host.current.registry), weak.Make(s.host.current.catalog.content.(*catalog.Index))
-		module := weak.Make(&s.host.current.modules["a"].content[0])
+		module := weak.Make(&s.host.current.modules["a"].content.whole[0])
 		gone = append(gone, func() bool { return reg.Value() == nil && index.Value() == nil && module.Value() == nil })
 		s.replace("a.wasm", s.edition(fmt.Sprint(n)))
 		s.replace("patterns.json", patterns(fmt.Sprint(n)))
