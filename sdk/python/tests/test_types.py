@@ -3,8 +3,8 @@ import enum
 import itertools
 import unittest
 import uuid
-from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from dataclasses import InitVar, dataclass, field
+from typing import Annotated, Any, ClassVar, Literal, NotRequired, TypedDict
 
 from wasmtool import _docstring, _tool, operation
 from wasmtool.testing import call
@@ -126,3 +126,22 @@ class TypesTest(unittest.TestCase):
             ":param a: One\n    two.\n:type a: int\n:param str b: Three.\n:returns: No.",
         ]:
             self.assertEqual(_docstring.parse(f"Does it.\n\nWell.\n\n{section}"), ("Does it.\n\nWell.", {"a": "One two.", "b": "Three."}))
+
+    def test_an_init_var_is_an_argument_and_no_part_of_the_output(self) -> None:
+        @dataclass
+        class Price:
+            dollars: InitVar[float]
+            per_dollar: "InitVar[int]" = 100
+            currency: ClassVar[str] = "USD"
+            cents: int = field(init=False)
+
+            def __post_init__(self, dollars: float, per_dollar: int) -> None:
+                self.cents = round(dollars * per_dollar)
+
+        def handler(price: Price) -> Price:
+            return price
+
+        entry = declare(handler)
+        takes = entry["inputSchema"]["properties"]["price"]
+        self.assertEqual(takes["properties"], {"dollars": {"type": "number"}, "per_dollar": {"type": "integer", "default": 100}})
+        self.assertEqual(call(entry["name"], {"price": {"dollars": 1.5}}).output, {"cents": 150})

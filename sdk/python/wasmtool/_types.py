@@ -118,6 +118,8 @@ class Compiler:
             return _choice(list(hint))
         if dataclasses.is_dataclass(hint) or typing.is_typeddict(hint):
             return self._class(hint)
+        if isinstance(hint, dataclasses.InitVar):
+            return self.compile(hint.type)
         if isinstance(hint, typing.NewType):
             return self.compile(hint.__supertype__)
         if type(hint).__name__ == "TypeAliasType":  # the type statement, which Python 3.11 lacks
@@ -189,8 +191,8 @@ def _fields(cls: Any, for_output: bool) -> list[Field]:
     missing = dataclasses.MISSING
     return [
         Field(f.name, hints[f.name], f.default is missing and f.default_factory is missing, None if f.default is missing else f.default)
-        for f in dataclasses.fields(cls)
-        if f.init
+        for f in cls.__dataclass_fields__.values()  # unlike dataclasses.fields, it has each InitVar, and each ClassVar too
+        if f.init and (f.name in field_names(cls) or isinstance(hints[f.name], dataclasses.InitVar))
     ]
 
 
