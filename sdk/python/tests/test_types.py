@@ -145,3 +145,13 @@ class TypesTest(unittest.TestCase):
         takes = entry["inputSchema"]["properties"]["price"]
         self.assertEqual(takes["properties"], {"dollars": {"type": "number"}, "per_dollar": {"type": "integer", "default": 100}})
         self.assertEqual(call(entry["name"], {"price": {"dollars": 1.5}}).output, {"cents": 150})
+
+    def test_numpy_parameters_may_share_a_description(self) -> None:
+        self.assertEqual(_docstring.parse("Parameters\n----------\nx, y : int, optional\n    A side.")[1], {"x": "A side.", "y": "A side."})
+
+    def test_a_later_section_does_not_replace_a_description(self) -> None:
+        for docstring in [
+            "Does it.\n\nArgs:\n    city: Where.\n\nExample:\n    city: Oslo",
+            "Does it.\n\nParameters\n----------\ncity : str\n    Where.\n\nNotes\n-----\ncity is looked up\nin English.",
+        ]:
+            self.assertEqual(_docstring.parse(docstring)[1]["city"], "Where.")

@@ -9,7 +9,7 @@ _SECTION = re.compile(
 )
 _SPHINX = re.compile(r":(?:param|[ic]?var) (?:[^:]* )?(\w+):(.*)", re.DOTALL)
 _GOOGLE = re.compile(r"(\w+)(?: *\(.*?\))?:(.*)", re.DOTALL)
-_NUMPY = re.compile(r"(\w+)[^\n]*\n(.*)", re.DOTALL)
+_NUMPY = re.compile(r"(\w+(?:, *\w+)*)[^\n]*\n(.*)", re.DOTALL)
 
 
 def parse(docstring: str | None) -> tuple[str, dict[str, str]]:
@@ -27,5 +27,7 @@ def parse(docstring: str | None) -> tuple[str, dict[str, str]]:
             entries, style = [body], _SPHINX
         for entry in entries:
             if match := style.match(entry):
-                described[match[1]] = " ".join(re.split(r"\n\n(?=\S)", match[2])[0].split())
+                description = " ".join(re.split(r"\n\n(?=\S)", match[2])[0].split())
+                for name in match[1].split(","):
+                    described.setdefault(name.strip(), description)  # a later line of Notes or Example can look like an entry
     return text[: starts[0]].strip(), described
