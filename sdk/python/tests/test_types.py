@@ -155,3 +155,19 @@ class TypesTest(unittest.TestCase):
             "Does it.\n\nParameters\n----------\ncity : str\n    Where.\n\nNotes\n-----\ncity is looked up\nin English.",
         ]:
             self.assertEqual(_docstring.parse(docstring)[1]["city"], "Where.")
+
+    def test_an_inherited_attribute_keeps_its_description(self) -> None:
+        @dataclass
+        class Oak(Tree):
+            """An oak.
+
+            Attributes:
+                age: In years.
+            """
+
+            age: int = 0
+
+        def handler() -> Oak: ...
+
+        properties = declare(handler)["outputSchema"]["properties"]
+        self.assertEqual([properties[name].get("description") for name in ("label", "age")], ["What it says.", "In years."])

@@ -131,16 +131,16 @@ class Compiler:
             self._recursive.add(cls)
             return Codec({"$ref": f"#/$defs/{self._open[cls]}"}, lambda value: self._readers[cls](value))
         name = self._open[cls] = f"{cls.__module__}.{cls.__qualname__}".replace("<locals>.", "")
-        schema, read = self.record(_fields(cls, self._for_output), cls.__doc__)
+        schema, read = self.record(_fields(cls, self._for_output), *(base.__doc__ for base in reversed(cls.__mro__)))
         del self._open[cls]
         self._readers[cls] = lambda value: cls(**read(value))
         if cls in self._recursive:
             self._definitions[name] = schema
         return Codec(schema, self._readers[cls])
 
-    def record(self, fields: list[Field], docstring: str | None) -> Codec:
-        """Returns the codec of an object with these fields, whose reader gives a dict."""
-        described = _docstring.parse(docstring)[1]
+    def record(self, fields: list[Field], *docstrings: str | None) -> Codec:
+        """Returns the codec of an object with these fields, whose reader gives a dict. A later docstring overrides an earlier."""
+        described = {name: text for docstring in docstrings for name, text in _docstring.parse(docstring)[1].items()}
         properties: Schema = {}
         readers: dict[str, Reader] = {}
         for name, hint, _, default in fields:
