@@ -2,7 +2,7 @@
 
 import unittest
 
-from wasmtool import HostError, http, kv, operation
+from wasmtool import HostError, http, kv, operation, tools
 from wasmtool.testing import call, fake_kv
 
 import tool  # noqa: F401
@@ -19,6 +19,11 @@ def count() -> list[str]:
 @operation
 def send():
     return http.post("http://127.0.0.1/?a=1#top", params={"b": ["x y", 2], "c": None}, json={"é": 1}).json()
+
+
+@operation
+def tool_codes() -> list[str | None]:
+    return [failure.tool_code for failure in tools.call_many([("tool.notes.get", None), ("tool.notes.delete", None)])]
 
 
 class FakeHostTest(unittest.TestCase):
@@ -52,3 +57,8 @@ class FakeHostTest(unittest.TestCase):
         result = call("send", {}, {"http.request": lambda _: {"status": 200, "body": '\ufeff{"ok":true}'}})
         sent = {"method": "POST", "url": "http://127.0.0.1/?a=1&b=x%20y&b=2#top", "headers": {"content-type": "application/json"}, "body": '{"é":1}'}
         self.assertEqual((result.output, result.requests), ({"ok": True}, [("http.request", sent)]))
+
+    def test_call_many_gives_the_other_tools_own_code(self) -> None:
+        errors = [{"code": "tool_error", "message": "gone", "toolCode": "not_found"}, {"code": "denied", "message": "no"}]
+        result = call("tool_codes", {}, {"tools.call_many": lambda _: {"results": [{"error": error} for error in errors]}})
+        self.assertEqual(result.output, {"result": ["not_found", None]})

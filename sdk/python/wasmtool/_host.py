@@ -7,12 +7,16 @@ from ._json import dumps, loads
 
 
 class HostError(Exception):
-    """A host function's failure, with a code such as "denied". Left uncaught, it fails the call with that code."""
+    """A host function's failure, with a code such as "denied". Left uncaught, it fails the call with that code.
 
-    def __init__(self, code: str, message: str) -> None:
+    In a result of tools.call_many, tool_code is the other tool's own code for a "tool_error".
+    """
+
+    def __init__(self, code: str, message: str, tool_code: str | None = None) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
+        self.tool_code = tool_code
 
 
 def _deny(function: str, request: str) -> str:

@@ -16,7 +16,7 @@ def call(uses: str, arguments: object = None) -> Any:
 def call_many(calls: Iterable[tuple[str, object]]) -> list[Any]:
     """Runs calls side by side. Returns the output or the HostError of each, in order."""
     results = _call_many(calls=[_message(*one) for one in calls])["results"]
-    return [HostError(r["error"]["code"], r["error"]["message"]) if "error" in r else r["output"] for r in results]
+    return [HostError(e["code"], e["message"], e.get("toolCode")) if (e := r.get("error")) else r["output"] for r in results]
 
 
 def operations() -> list[dict[str, Any]]:
