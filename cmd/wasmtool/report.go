@@ -60,7 +60,7 @@ func asFailure(err error) *registry.Error {
 }
 
 func failureText(failure *registry.Error) string {
-	if failure.ToolCode != "" {
+	if failure.ToolCode != "" && failure.ToolCode != string(failure.Code) {
 		return fmt.Sprintf("%s (%s): %s", failure.Code, failure.ToolCode, failure.Message)
 	}
 	return failure.Error()
