@@ -122,9 +122,10 @@ func (p *pool) markActive(i *instance) {
 	p.active++
 }
 
-// activateIdle gives an idle instance to a caller, if there is room for it.
+// activateIdle gives an idle instance to a caller, if there is room for it. A stateful
+// tool's is held to no share: the caller has the tool's turn, and everyone would wait.
 func (p *pool) activateIdle(i *instance, caller string) bool {
-	if p.withinShare(caller, 0, i.reserved) && p.activate(i) {
+	if (i.tool.spec.Stateful || p.withinShare(caller, 0, i.reserved)) && p.activate(i) {
 		p.assign(i, caller)
 	}
 	return i.active

@@ -124,7 +124,7 @@ func (p *pool) take(tp *toolPool, caller string) (i *instance, s *snapshot) {
 	switch last := len(tp.idle) - 1; {
 	case tp.stateful != nil:
 		i, tp.stateful = tp.stateful, nil
-	case last >= 0:
+	case last >= 0 && p.withinShare(caller, 0, tp.idle[last].reserved): // or it would keep the instance from others
 		i, tp.idle[last], tp.idle = tp.idle[last], nil, tp.idle[:last]
 	case tp.snapshot != nil:
 		s = tp.snapshot

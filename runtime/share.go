@@ -39,7 +39,7 @@ func (p *pool) callerShare() int64 { return p.budget.Memory - 2*(p.budget.Memory
 func (p *pool) isLittle(bytes int64) bool { return bytes <= p.budget.Memory/reservedShare }
 
 // withinShare reports whether a caller may add more bytes to an instance or message that
-// has own bytes. One that holds little else may, so that a share never limits a single call.
+// has own bytes. One that holds little else, requests included, may have the whole budget.
 func (p *pool) withinShare(caller string, own, more int64) bool {
 	held := p.held[caller]
 	return caller == "" || held+more <= p.callerShare() || p.isLittle(held-own)

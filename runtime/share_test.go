@@ -92,6 +92,38 @@ func TestOneCallerLeavesMemoryForOthers(t *testing.T) {
 	}
 }
 
+func TestACallerAtItsShareKeepsNoInstanceFromOthers(t *testing.T) {
+	l := newLedger()
+	_, _ = l.start("hog", 48*mebibyte)
+	idle, _ := l.start("", mebibyte)
+	l.put(idle, pristine, 0)
+	if i, _ := l.take(&l.tool.pooled, "hog"); i != nil {
+		t.Fatal("it took an idle instance that it cannot run")
+	}
+	stateful, _ := l.start("", mebibyte)
+	l.tool.spec.Stateful = true
+	l.put(stateful, true, 0)
+	if _, err := l.start("hog", mebibyte); err != nil {
+		t.Errorf("it waits with a stateful tool's turn: %v", err)
+	}
+}
+
+func TestATimeoutForWantOfMemoryNamesTheBudget(t *testing.T) {
+	l := newLedger()
+	r := l.tool.runtime
+	r.scheduler = &scheduler{budget: Budget{Calls: 1}, maxParked: 2}
+	waiter, _ := l.start("", 32*mebibyte)
+	waiter.run.ctx, waiter.run.scheduled = t.Context(), true
+	r.scheduler.add(&l.tool.queue)
+	waiter.ticket, _ = r.scheduler.enter(t.Context(), &l.tool.queue)
+	r.scheduler.park(&waiter.ticket)
+	l.park(waiter, 31*mebibyte)
+	_, _ = l.start("", 60*mebibyte)
+	if err := waiter.resume(); !errors.Is(err, abi.Timeout) || !strings.Contains(err.Error(), "memory budget") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAShareDoesNotLimitASingleCall(t *testing.T) {
 	l := newLedger()
 	i, err := l.start("ada", 56*mebibyte)
