@@ -104,13 +104,14 @@ func serve(cmd *cobra.Command, ui *console, f *serveFlags) error {
 	if endpoint != nil {
 		return endpoint.serve(ctx, server, host.Registry().Login() != nil, opts.Logger)
 	}
-	if ctx, err = f.caller.apply(ctx, host); err != nil {
+	asCaller, err := f.caller.apply(ctx, host)
+	if err != nil {
 		return err
 	}
 	if f.caller == "" && host.Options().Roles != nil {
 		opts.Logger.Warn("the config has roles, so without --caller no tool is listed or called")
 	}
-	return serveStdio(ctx, ui, server)
+	return serveStdio(asCaller, ui, server)
 }
 
 // freeMemoryOnceLoaded returns what loading the modules left behind, which Go would
