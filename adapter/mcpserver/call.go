@@ -108,10 +108,7 @@ func (s *Server) resultOf(x *exchange, err error) *callResult {
 	if !ok {
 		failure = abi.Errorf(abi.Internal, "the call failed")
 	}
-	message := failure.Error()
-	if failure.ToolCode != "" {
-		message = string(failure.Code) + " (" + failure.ToolCode + "): " + failure.Message
-	}
+	message := text.ErrorCode(failure.Code, failure.ToolCode) + ": " + failure.Message
 	if s.maxResult > 0 {
 		message = text.Clip(message, s.maxResult)
 	}

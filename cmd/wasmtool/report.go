@@ -60,10 +60,7 @@ func asFailure(err error) *registry.Error {
 }
 
 func failureText(failure *registry.Error) string {
-	if failure.ToolCode != "" && failure.ToolCode != string(failure.Code) {
-		return fmt.Sprintf("%s (%s): %s", failure.Code, failure.ToolCode, failure.Message)
-	}
-	return failure.Error()
+	return text.ErrorCode(failure.Code, failure.ToolCode) + ": " + failure.Message
 }
 
 // printPart writes what --get picks from the output.

@@ -50,10 +50,7 @@ func (c *Case) judgeResult(result *registry.Result) (found []Difference) {
 }
 
 func describe(failure *abi.Error) string {
-	words := string(failure.Code)
-	if failure.ToolCode != "" {
-		words += " (" + failure.ToolCode + ")"
-	}
+	words := text.ErrorCode(failure.Code, failure.ToolCode)
 	if failure.Message != "" {
 		words += ": " + failure.Message
 	}
