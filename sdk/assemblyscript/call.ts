@@ -26,7 +26,15 @@ export class Failure {
   constructor(
     readonly code: string,
     readonly message: string,
+    /** The other tool's own code, when a call of one ended with "tool_error"; or empty. */
+    readonly toolCode: string = "",
   ) {}
+}
+
+/** Reads the error of a reply. */
+export function readFailure(text: string): Failure {
+  const error = members(text);
+  return new Failure(unquote(member(error, "code")), unquote(member(error, "message")), unquote(member(error, "toolCode")));
 }
 
 /**
@@ -80,8 +88,7 @@ export class Call {
     if (reply.startsWith(start)) return reply.substring(start.length, reply.length - 1);
     const envelope = members(reply);
     if (!envelope.has("error")) return envelope.get("output");
-    const error = members(envelope.get("error"));
-    this.fail(unquote(member(error, "code")), unquote(member(error, "message")));
+    this.error = readFailure(envelope.get("error"));
     return null;
   }
 }

@@ -1,6 +1,6 @@
 // Calls of other tools, which the tools grant must name. An inner call draws on this
 // call's time and fuel, and commits by itself. Arguments and outputs are JSON text.
-import { Call, Failure } from "./call";
+import { Call, Failure, readFailure } from "./call";
 import { elements, member, members, ObjectText, unquote } from "./text";
 
 // @ts-ignore: decorator
@@ -59,8 +59,7 @@ export function callMany(call: Call, requests: Request[]): Result[] | null {
   return elements(members(reply).get("results")).map<Result>((text: string): Result => {
     const result = members(text);
     if (!result.has("error")) return { output: result.get("output"), error: null };
-    const error = members(result.get("error"));
-    return { output: null, error: new Failure(unquote(member(error, "code")), unquote(member(error, "message"))) };
+    return { output: null, error: readFailure(result.get("error")) };
   });
 }
 

@@ -102,6 +102,7 @@ static bool is_utf8(const char *text, size_t size) {
 
 wt_error wt_fail(const char *code, const char *format, ...) {
   struct wt_failure *failure = wt_alloc(sizeof *failure);
+  failure->tool_code = NULL;
   failure->code = wt_format("%s", is_set(code) ? code : "tool_error");
   FORMAT_INTO(failure->message, format);
   return failure;
@@ -621,7 +622,11 @@ WT_HOST_FUNCTION(http_request, "http.request")
 
 static wt_error error_in(wt_json reply) {
   wt_json error = wt_get(reply, "error");
-  return wt_fail(wt_string(wt_get(error, "code"), NULL), "%s", wt_string(wt_get(error, "message"), ""));
+  struct wt_failure *failure = wt_alloc(sizeof *failure);
+  failure->code = wt_string(wt_get(error, "code"), "tool_error");
+  failure->message = wt_string(wt_get(error, "message"), "");
+  failure->tool_code = wt_string(wt_get(error, "toolCode"), NULL);
+  return failure;
 }
 
 static wt_json object_of(const char *key, const char *text) {

@@ -26,6 +26,8 @@ const char *wt_format(const char *format, ...) WT_PRINTF(1);
 // A failure, or NULL for success. A handler passes one on by returning it.
 typedef const struct wt_failure {
   const char *code, *message;
+  // The other tool's own code, when a call of one ended with "tool_error"; or NULL.
+  const char *tool_code;
 } *wt_error;
 
 // An error with a code of the tool's own, such as "not_found". The caller gets

@@ -63,8 +63,8 @@ func TestIntegrationConformance(t *testing.T) {
 
 func (s *subject) testManifest(t *testing.T) {
 	info := must(s.Describe(t.Context(), "bare"))
-	if info.Version != "1.2.3" || info.Description != "Shows what an SDK does." || len(info.Operations) != 15 || info.Warnings != nil {
-		t.Fatalf("got %+v", info)
+	if info.Version != "1.2.3" || info.Description != "Shows what an SDK does." || len(info.Operations) != 16 || info.Warnings != nil {
+		t.Fatalf("got version %q, description %q and %d operations", info.Version, info.Description, len(info.Operations))
 	}
 	echo, typed := info.Operations[0], info.Operations[2]
 	if echo.Name != "echo" || echo.Description != "Returns its arguments." || !echo.ReadOnly || echo.InputSchema != nil || typed.ReadOnly {

@@ -89,8 +89,9 @@ func (s *subject) testHostFunction(t *testing.T) {
 // that again, side by side with a call of tool.bare.state.
 func (s *subject) testTools(t *testing.T) {
 	for _, with := range []string{`{}`, `{"error":{"code":"none"},"n":[9007199254740993]}`, withText(awkward)} {
-		s.expect(t, "granted.tools", with, `{"listed":1,"description":"Returns its arguments.","refused":"denied","echoed":`+with+`}`)
+		s.expect(t, "granted.tools", with, `{"listed":2,"description":"Returns its arguments.","refused":"denied","echoed":`+with+`}`)
 	}
+	s.expect(t, "granted.tool_code", withText("not_found"), `{"toolCode":"not_found"}`)
 	if s.language == toolchain.AssemblyScript {
 		t.Run("the fake host", s.testAssemblyScriptFake)
 	}

@@ -78,7 +78,7 @@ func load(t *testing.T, language toolchain.Language) *subject {
 			return []byte(reply), err
 		}
 	}
-	grants := registry.Grants{Functions: []capability.Set{functions}, Catalog: &catalog.Scope{}, Tools: []string{"bare.echo"}, Env: map[string]string{"UNITS_X": "no", "UNITS": "mé=tric"}}
+	grants := registry.Grants{Functions: []capability.Set{functions}, Catalog: &catalog.Scope{}, Tools: []string{"bare.echo", "bare.fail"}, Env: map[string]string{"UNITS_X": "no", "UNITS": "mé=tric"}}
 	s.Registry = must(registry.New(registry.Options{
 		Engine:   testenv.Engine(),
 		CacheDir: testenv.CacheDir(t),

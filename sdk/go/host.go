@@ -36,8 +36,9 @@ func (f HostFunc) Call(c *Call, request []byte) ([]byte, error) {
 	}
 	if failure := rawjson.Field(reply, "error"); failure != nil {
 		return nil, &abi.Error{
-			Code:    abi.Code(rawjson.String(rawjson.Field(failure, "code"))),
-			Message: rawjson.String(rawjson.Field(failure, "message")),
+			Code:     abi.Code(rawjson.String(rawjson.Field(failure, "code"))),
+			Message:  rawjson.String(rawjson.Field(failure, "message")),
+			ToolCode: rawjson.String(rawjson.Field(failure, "toolCode")),
 		}
 	}
 	if output := rawjson.Field(reply, "output"); output != nil {

@@ -53,7 +53,7 @@ def _send(function: str, request: str) -> str:
     try:
         output: str = host.call(function, encodable(request))
     except Err as failure:
-        raise _host.HostError(failure.value.code, failure.value.message) from None
+        raise _host.HostError(failure.value.code, failure.value.message, failure.value.tool_code) from None
     return output
 
 

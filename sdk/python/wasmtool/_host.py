@@ -9,7 +9,7 @@ from ._json import dumps, loads
 class HostError(Exception):
     """A host function's failure, with a code such as "denied". Left uncaught, it fails the call with that code.
 
-    In a result of tools.call_many, tool_code is the other tool's own code for a "tool_error".
+    When a call of another tool ended with "tool_error", tool_code is that tool's own code.
     """
 
     def __init__(self, code: str, message: str, tool_code: str | None = None) -> None:

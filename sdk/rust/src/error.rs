@@ -13,13 +13,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     code: String,
     message: String,
+    #[serde(default, rename = "toolCode", skip_serializing)]
+    tool_code: Option<String>,
 }
 
 impl Error {
     /// An error with a code of the tool's own, such as `not_found`. The caller
     /// gets it as `tool_error`, with the code in `toolCode`.
     pub fn new(code: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into() }
+        Self { code: code.into(), message: message.into(), tool_code: None }
     }
 
     /// Tells the caller to change its arguments. A good message names the
@@ -36,6 +38,11 @@ impl Error {
     /// The code, such as `denied`.
     pub fn code(&self) -> &str {
         &self.code
+    }
+
+    /// The other tool's own code, when a call of one ended with `tool_error`.
+    pub fn tool_code(&self) -> Option<&str> {
+        self.tool_code.as_deref()
     }
 
     /// The message.

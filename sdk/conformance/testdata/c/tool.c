@@ -175,6 +175,12 @@ HANDLER(ask_host) {
   return error;
 }
 
+HANDLER(tool_code) {
+  wt_json output;
+  wt_put_string(out, "toolCode", wt_tools_call("tool.bare.fail", in, &output)->tool_code);
+  return NULL;
+}
+
 HANDLER(call_tools) {
   wt_json listed, operation = {0};
   wt_error error = wt_tools_list(&listed);
@@ -215,6 +221,7 @@ static const wt_operation operations[] = {
     {.name = "kv", .handler = use_store},
     {.name = "http", .handler = fetch_and_post},
     {.name = "host", .handler = ask_host},
+    {.name = "tool_code", .handler = tool_code},
     {.name = "tools", .handler = call_tools},
     {0},
 };

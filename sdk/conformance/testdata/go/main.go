@@ -12,6 +12,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/wasmtool/wasmtool/abi"
 	tool "github.com/wasmtool/wasmtool/sdk/go"
 	"github.com/wasmtool/wasmtool/sdk/go/catalog"
 	"github.com/wasmtool/wasmtool/sdk/go/kv"
@@ -60,6 +61,7 @@ func init() {
 	tool.Handle("http", "", fetchAndPost)
 	tool.HandleRaw("host", "", mirror.Call)
 	tool.HandleRaw("tools", "", callTools)
+	tool.HandleRaw("tool_code", "", toolCode)
 }
 
 func fail(c *tool.Call, in text) (object, error) {
@@ -193,6 +195,12 @@ func callTools(c *tool.Call, args []byte) ([]byte, error) {
 	}
 	code, _, _ := strings.Cut(many[0].Err.Error(), ":")
 	return json.Marshal(object{"listed": len(listed), "description": listed[0].Description, "refused": code, "echoed": many[1].Output})
+}
+
+func toolCode(c *tool.Call, args []byte) ([]byte, error) {
+	_, err := tools.Call[object](c, "tool.bare.fail", json.RawMessage(args))
+	failure, _ := errors.AsType[*abi.Error](err)
+	return json.Marshal(object{"toolCode": failure.ToolCode})
 }
 
 func main() {}

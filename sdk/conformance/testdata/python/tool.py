@@ -166,6 +166,16 @@ def relay(text: str = ""):
 raw_operation(name="host")(mirror.raw)
 
 
+@raw_operation()
+def tool_code(arguments):
+    from wasmtool import tools
+
+    try:
+        return tools.call("tool.bare.fail", json.loads(arguments))
+    except HostError as error:
+        return json.dumps({"toolCode": error.tool_code})
+
+
 @raw_operation(name="tools")
 def nested(arguments):
     from wasmtool import tools  # the build must see this too

@@ -107,6 +107,8 @@ handle("http", takesText, async ({ text }) => {
 
 handleRaw("host", {}, mirror.raw);
 
+handle("tool_code", {}, (input) => tools.call<object>("tool.bare.fail", input).catch((error: HostError) => ({ toolCode: error.toolCode })));
+
 handle("tools", {}, async (input) => {
   const listed = tools.list();
   const one = await tools.call<object>(listed[0].uses, input);

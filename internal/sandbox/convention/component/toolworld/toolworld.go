@@ -84,7 +84,7 @@ func (t *tool) Call(i *component.Instance, operation string, with []byte) (abi.R
 }
 
 var host = sync.OnceValue(func() wasip2.Interface {
-	return wasip2.Define(wit.Scope{}.With("", "record failure { code: string, message: string }"), wasip2.Calls{
+	return wasip2.Define(wit.Scope{}.With("", "record failure { code: string, message: string, tool-code: option<string> }"), wasip2.Calls{
 		"call(function: string, request: string) -> result<string, failure>": callHost,
 	})
 })
@@ -104,7 +104,11 @@ func callHost(h *wasip2.Host, args []wit.Value) (wit.Value, error) {
 	}
 	output, failure, err := h.Guest.CallHost(function, []byte(args[1].(string)))
 	if failure != nil {
-		return wit.Case{Index: 1, Payload: []wit.Value{string(failure.Code), failure.Message}}, err
+		var toolCode wit.Case
+		if failure.ToolCode != "" {
+			toolCode = wit.Case{Index: 1, Payload: failure.ToolCode}
+		}
+		return wit.Case{Index: 1, Payload: []wit.Value{string(failure.Code), failure.Message, toolCode}}, err
 	}
 	return wit.Case{Payload: string(output)}, err
 }

@@ -19,7 +19,7 @@ import (
 // name. The function's output is its response; a failure gives one that is not JSON.
 func relay(version string, listed ...string) []byte {
 	const manifest, at = `{"name":"relay","operations":[{"name":"host.a"},{"name":"host.b"}]}`, 0x1000
-	types := wit.Scope{}.With("", "record failure { code: string, message: string }")
+	types := wit.Scope{}.With("", "record failure { code: string, message: string, tool-code: option<string> }")
 	guest := "wasmtool:tool/guest@" + version
 	var g componentgen.Guest
 	call := g.Import("wasmtool:tool/host@1.0.0", "call", types.Func("(function: string, request: string) -> result<string, failure>"))

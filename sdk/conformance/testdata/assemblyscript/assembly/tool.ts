@@ -140,6 +140,11 @@ function askHost(call: Call, args: string): string | null {
   return call.host(mirror, args);
 }
 
+function toolCode(call: Call, args: string): string | null {
+  tools.call(call, "tool.bare.fail", args);
+  return `{"toolCode":"${call.error!.toolCode}"}`;
+}
+
 function callTools(call: Call, args: string): string | null {
   const listed = tools.list(call);
   if (listed === null) return null;
@@ -178,4 +183,5 @@ handleRaw("questions", "", askCatalog);
 handleRaw("kv", "", useStore);
 handleRaw("http", "", fetchAndPost);
 handleRaw("host", "", askHost);
+handleRaw("tool_code", "", toolCode);
 handleRaw("tools", "", callTools);

@@ -63,6 +63,7 @@ fn tool() -> Tool {
         .operation(Operation::new("kv", "", use_store))
         .operation(Operation::new("http", "", fetch_and_post))
         .operation(Operation::raw("host", "", |call, arguments| MIRROR.call_raw(call, arguments)))
+        .operation(Operation::raw("tool_code", "", tool_code))
         .operation(Operation::raw("tools", "", call_tools))
 }
 
@@ -184,6 +185,12 @@ fn fetch_and_post(call: &mut Call, input: Text) -> Result<Value> {
         .no_redirects()
         .send(call)?;
     Ok(json!({"status": got.status}))
+}
+
+fn tool_code(call: &mut Call, arguments: &str) -> Result<String> {
+    let with: Value = serde_json::from_str(arguments)?;
+    let result: Result<Value> = wasmtool::tools::call(call, "tool.bare.fail", &with);
+    Ok(json!({"toolCode": result.unwrap_err().tool_code()}).to_string())
 }
 
 fn call_tools(call: &mut Call, arguments: &str) -> Result<String> {
