@@ -46,11 +46,10 @@ let searching = false;
 
 wasmtoolCore.serve({
   describe: () => manifest,
-  call(operation, input) {
+  call(request) {
+    const { operation, with: input } = JSON.parse(request);
     searching = operation === "search";
-    if (!searching) return runScript(JSON.parse(input).script);
-    const { query, limit } = JSON.parse(input);
-    return searchOperations(query ?? "", limit ?? 5).toWellFormed();
+    return searching ? searchOperations(input.query ?? "", input.limit ?? 5).toWellFormed() : runScript(input.script);
   },
   respond: (result) => (searching ? JSON.stringify({ output: { declarations: result } }) : respondWith(result)),
   failure: scriptFailure,

@@ -111,7 +111,8 @@ function encodeWhole(value, refusal) {
 function runScript(script) {
   // Neither dropping a Markdown fence nor adding the wrapper moves a line.
   source = script.includes("```") ? script.replace(/^(\s*)```\w*([^]*)```\s*$/, "$1$2") : script;
-  return wasmtoolCore.evaluate("(async () => {" + source + "\n})()", "script");
+  // In brackets, the parser would read the whole script twice, first to see whether an arrow follows.
+  return wasmtoolCore.evaluate("async () => {" + source + "\n}", "script")();
 }
 
 /** @param {unknown} result */
@@ -161,7 +162,7 @@ function adviceOn(thrown) {
 function scriptFailure(thrown) {
   if (thrown instanceof wasmtoolCore.HostError) return undefined;
   const fault = thrown instanceof ResultError ? `the script's result is not JSON: ${thrown.message}` : wasmtoolCore.explain(thrown);
-  const lines = [fault.replace(/\n +at <eval> .*/, ""), adviceOn(thrown)]; // that frame is the wrapper's
+  const lines = [fault, adviceOn(thrown)];
   if (logs.length > 0) lines.push("Its last logs:", ...logs.slice(-maxShownLogs).map(clipLine));
   return { code: "script_error", message: lines.filter(Boolean).join("\n") };
 }

@@ -18,4 +18,13 @@ core.locate = ({ line, column }) => {
   const span = spans.findLast((from) => from[0] < line || (from[0] === line && from[1] <= column));
   return span && files[span[2]] ? `${files[span[2]]}:${span[3] + line - span[0]}` : undefined;
 };
-core.serve(tool);
+
+core.serve({
+  ...tool,
+  // The arguments stay text, for raw handlers and large integers. No quote in the
+  // operation's name is bare, so the first match is the one.
+  call(request: string): Promise<string> {
+    const split = request.indexOf('","with":') + 1;
+    return tool.call(JSON.parse(request.slice('{"operation":'.length, split)) as string, request.slice(split + ',"with":'.length, -1));
+  },
+});

@@ -22,7 +22,7 @@
  *
  * @typedef {object} Tool
  * @property {() => object} describe Returns the manifest.
- * @property {(operation: string, input: string) => string | Promise<string>} call Takes `with`, and returns the response, as JSON.
+ * @property {(request: string) => string | Promise<string>} call Takes the request, and returns the response, as JSON.
  * @property {(result: unknown) => string} [respond] Makes the response of whatever call gave, which is cheaper than a further promise.
  * @property {(thrown: unknown) => {code: string, message: string} | undefined} [failure] Gives the error for what a call threw.
  *   By default a HostError is passed on, and anything else is explained as a tool_error.
@@ -310,10 +310,8 @@ function start(functions, callHost, runJobs, evaluate, sleep, fillRandom, encode
 
   /** @param {string} request */
   function respond(request) {
-    // No quote in the operation's name is bare, so this is the first match.
-    const split = request.indexOf('","with":') + 1;
     try {
-      const result = settle(() => tool.call(parseJSON(request.slice('{"operation":'.length, split)), request.slice(split + ',"with":'.length, -1)));
+      const result = settle(() => tool.call(request));
       return tool.respond ? tool.respond(result) : result;
     } catch (thrown) {
       return respondWithFailure(thrown);

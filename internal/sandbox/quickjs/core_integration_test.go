@@ -24,8 +24,8 @@ const evaluator = `const core = wasmtoolCore;
 globalThis.drawn = Math.random();
 core.serve({
   describe: () => ({name: "eval", operations: [{name: "run"}]}),
-  call: async (_, input) => core.stringify({output: {
-    is: await core.evaluate("(async (core) => {" + JSON.parse(input).code + "\n})", "code.js")(core)}}),
+  call: async (request) => core.stringify({output: {
+    is: await core.evaluate("(async (core) => {" + JSON.parse(request).with.code + "\n})", "code.js")(core)}}),
 });`
 
 func must[T any](value T, err error) T {

@@ -16,8 +16,8 @@
 //
 //	wasmtoolCore.serve({
 //		describe: () => ({name: "notes", operations: [{name: "get"}]}),
-//		call: async (operation, input) => {
-//			const output = wasmtoolCore.call("kv.get", JSON.parse(input));
+//		call: async (request) => {
+//			const output = wasmtoolCore.call("kv.get", JSON.parse(request).with);
 //			return wasmtoolCore.stringify({output});
 //		},
 //	});
