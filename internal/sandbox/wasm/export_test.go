@@ -55,7 +55,7 @@ func (m *Module) JumpsThreaded() (n int) {
 
 // FunctionsWithMergedChecks counts the functions in which accesses come to share a base.
 func (m *Module) FunctionsWithMergedChecks() (n int) {
-	o := optimiser{Module: m, estimate: m.estimate, measurer: newMeasurer(m)}
+	o := newOptimiser(m)
 	for i, b := range m.bodies {
 		if o.optimise(i).count > b.count+1 { // the first added local is the entry
 			n++

@@ -2,25 +2,43 @@ package wasm
 
 import "slices"
 
-// optimiser makes the code of Go's compiler faster, before it is metered. It keeps
-// its buffers between functions.
+// optimiser makes the code of Go's compiler faster, before it is metered. That takes
+// as long as all the rest of a rewrite, so it runs ahead on a goroutine of its own.
 type optimiser struct {
 	*Module
 	estimate estimate // of the module, with the functions optimised so far
-	merger   checkMerger
 	measurer measurer
+	ahead    chan body
+	panicked any // set before ahead is closed
 }
 
-// optimise returns the module's i-th own function, optimised unless that would take
-// the module past a limit on the cost of compiling.
-func (o *optimiser) optimise(i int) body {
-	signature := o.signature(uint32(len(o.Imports) + i))
-	b, _ := o.rebuildDispatch(o.bodies[i])
-	if !b.rebuilt {
-		return b
+func newOptimiser(m *Module) *optimiser {
+	// With room for every function, the goroutine ends even if nobody reads them.
+	o := &optimiser{Module: m, estimate: m.estimate, measurer: newMeasurer(m), ahead: make(chan body, len(m.bodies))}
+	go o.runAhead()
+	return o
+}
+
+func (o *optimiser) runAhead() {
+	defer close(o.ahead)
+	defer func() { o.panicked = recover() }()
+	var merger checkMerger
+	for i, b := range o.bodies {
+		if b, _ = o.rebuildDispatch(b); b.rebuilt {
+			b = merger.merge(o.Module, b, o.signature(uint32(len(o.Imports)+i)).Params)
+		}
+		o.ahead <- b
 	}
-	b = o.merger.merge(o.Module, b, signature.Params)
-	if err := o.remeasure(&b, signature); err != nil {
+}
+
+// optimise returns the module's i-th own function, optimised unless that would take the
+// module past a limit on the cost of compiling. It must be called for each in order.
+func (o *optimiser) optimise(i int) body {
+	b, ok := <-o.ahead
+	if !ok {
+		panic(o.panicked) // here the caller can recover, and the process lives
+	}
+	if b.rebuilt && o.remeasure(&b, o.signature(uint32(len(o.Imports)+i))) != nil {
 		return o.bodies[i]
 	}
 	return b

@@ -114,7 +114,7 @@ func (r *rewriter) encode(imports []Signature) []byte {
 	// Code and imports come first, since they add types and globals.
 	var code, importSection writer
 	in := instrumenter{meterWriter: meterWriter{module: r}}
-	o := optimiser{Module: r.Module, estimate: r.estimate, measurer: newMeasurer(r.Module)}
+	o := newOptimiser(r.Module)
 	code.section(sectionCode, len(r.bodies)+len(r.added), func(w *writer, i int) {
 		if i < len(r.bodies) {
 			in.instrument(w, o.optimise(i), r.signature(uint32(len(r.Imports)+i)))

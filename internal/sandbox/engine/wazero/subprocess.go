@@ -17,6 +17,8 @@ const (
 	minSubprocessBytes = 256 << 10
 	// maxWorkers bounds the memory of a compile, since each holds a whole function.
 	maxWorkers = 4
+	// usualExpansion is how many times its module's size the native code is, rounded up.
+	usualExpansion = 4
 )
 
 // compileInSubprocess returns the module's native code, or nil if the caller should
@@ -30,11 +32,11 @@ func (e Engine) compileInSubprocess(binary []byte) []byte {
 	child.Args = e.Subprocess
 	// It needs none of the host's variables, and lives too briefly to save memory.
 	child.Stdin, child.Env = bytes.NewReader(binary), []string{"GOGC=200"}
-	native, err := child.Output()
-	if err != nil {
+	native := bytes.NewBuffer(make([]byte, 0, usualExpansion*len(binary)))
+	if child.Stdout = native; child.Run() != nil {
 		return nil // compiling here then gives the reason
 	}
-	return native
+	return native.Bytes()
 }
 
 // ServeSubprocess is the child's side of [Engine.Subprocess]. It reads a rewritten
