@@ -58,7 +58,7 @@ soak:
 	go test -tags '$(TAGS)' -run '^TestSoak$$' -count 1 -timeout 1h -v ./adapter/mcpserver -soak 2000
 
 fuzz:
-	scripts/fuzz $(FUZZTIME) '$(ONLY)'
+	GOFLAGS='$(shell go env GOFLAGS) -tags=$(TAGS)' scripts/fuzz $(FUZZTIME) '$(ONLY)'
 
 fmt:
 	gofmt -w .
