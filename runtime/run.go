@@ -115,15 +115,26 @@ func (i *instance) Redirect(stdin []byte, stdout io.Writer) {
 }
 
 func (i *instance) checkDeadline(at time.Duration) error {
-	switch {
-	case i.run.ctx.Err() != nil:
-		return contextFailure(i.run.ctx)
-	case at >= i.run.deadline:
-		failure := abi.Errorf(abi.Timeout, "the tool ran for longer than its time limit of %v", i.tool.spec.Limits.Timeout)
-		failure.Cause = context.DeadlineExceeded
-		return failure
+	if i.run.ctx.Err() != nil || at >= i.run.deadline {
+		return i.errOutOfTime(ranTooLong)
 	}
 	return nil
+}
+
+// The messages of a timeout, which take the time limit.
+const (
+	ranTooLong      = "the tool ran for longer than its time limit of %v"
+	waitedForMemory = "the time limit of %v passed while the call waited for room in the memory budget; make fewer calls at once, or raise the budget"
+)
+
+// errOutOfTime is the failure of a call whose context has ended, or else whose deadline has passed.
+func (i *instance) errOutOfTime(format string) error {
+	if i.run.ctx.Err() != nil {
+		return contextFailure(i.run.ctx)
+	}
+	failure := abi.Errorf(abi.Timeout, format, i.tool.spec.Limits.Timeout)
+	failure.Cause = context.DeadlineExceeded
+	return failure
 }
 
 func (i *instance) emit(event Event) {

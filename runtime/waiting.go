@@ -1,11 +1,9 @@
 package runtime
 
 import (
-	"context"
 	"strings"
 	"time"
 
-	"github.com/wasmtool/wasmtool/abi"
 	"github.com/wasmtool/wasmtool/internal/sandbox/convention"
 )
 
@@ -47,22 +45,12 @@ func (i *instance) resume() error {
 	}
 	// Both fail only when the context has ended or the deadline has passed.
 	if r.scheduler.resume(i.run.ctx, &i.ticket, i.run.deadline) != nil {
-		return i.checkDeadline(max(now(), i.run.deadline))
+		return i.errOutOfTime(ranTooLong)
 	}
 	if r.pool.resume(i.run.ctx, i, i.run.deadline-now()) != nil {
-		return i.errNoRoomToResume()
+		return i.errOutOfTime(waitedForMemory)
 	}
 	return nil
-}
-
-func (i *instance) errNoRoomToResume() error {
-	if i.run.ctx.Err() != nil {
-		return contextFailure(i.run.ctx)
-	}
-	failure := abi.Errorf(abi.Timeout, "the time limit of %v passed while the call waited for room in the memory budget; "+
-		"make fewer calls at once, or raise the budget", i.tool.spec.Limits.Timeout)
-	failure.Cause = context.DeadlineExceeded
-	return failure
 }
 
 // Sleep implements wasi.Guest.
