@@ -21,3 +21,6 @@ type Case struct {
 	Index   int
 	Payload Value
 }
+
+// Some returns the option that holds a value.
+func Some(value Value) Case { return Case{Index: 1, Payload: value} }

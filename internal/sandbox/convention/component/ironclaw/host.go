@@ -87,7 +87,7 @@ func httpFailure(failure *abi.Error) wit.Value {
 		}
 	}
 	mayBeSent := failure.Code != abi.Denied && failure.Code != abi.InvalidInput
-	return []wit.Value{hostTypes.Type("kind").Case(kind, nil), some(string(failure.Code)), some(failure.Message), mayBeSent}
+	return []wit.Value{hostTypes.Type("kind").Case(kind, nil), wit.Some(string(failure.Code)), wit.Some(failure.Message), mayBeSent}
 }
 
 func writeLog(h *wasip2.Host, args []wit.Value) (wit.Value, error) {
@@ -138,7 +138,7 @@ func readWorkspace(h *wasip2.Host, args []wit.Value) (wit.Value, error) {
 	if !found || !utf8.ValidString(file.content.String()) {
 		return wit.Case{}, err
 	}
-	return some(file.content.String()), err
+	return wit.Some(file.content.String()), err
 }
 
 const maxPathBytes = 4096

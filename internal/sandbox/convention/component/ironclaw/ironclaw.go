@@ -92,7 +92,7 @@ func bind(world *wit.World, _ *convention.Settings) (_ component.Operations, err
 func (t *tool) Call(i *component.Instance, operation string, with []byte) (abi.Response, error) {
 	var context wit.Case
 	if t.manifest != nil {
-		context = some(t.contexts[operation])
+		context = wit.Some(t.contexts[operation])
 	}
 	result, err := i.Invoke(t.execute, i.Settings.MaxOutput, []wit.Value{string(with), context})
 	if err != nil {
@@ -139,8 +139,6 @@ func outputOf(text []byte, limits jsonscan.Limits) ([]byte, error) {
 	}
 	return bytes.TrimSpace(text), convention.CheckOutput(text, limits)
 }
-
-func some(value wit.Value) wit.Case { return wit.Case{Index: 1, Payload: value} }
 
 // textOf returns the string in a variant's case, or "".
 func textOf(value wit.Value) string {

@@ -106,7 +106,7 @@ func callHost(h *wasip2.Host, args []wit.Value) (wit.Value, error) {
 	if failure != nil {
 		var toolCode wit.Case
 		if failure.ToolCode != "" {
-			toolCode = wit.Case{Index: 1, Payload: failure.ToolCode}
+			toolCode = wit.Some(failure.ToolCode)
 		}
 		return wit.Case{Index: 1, Payload: []wit.Value{string(failure.Code), failure.Message, toolCode}}, err
 	}

@@ -24,7 +24,7 @@ func (h *Host) setting(key string) (value string, found bool) {
 
 func getSetting(h *Host, args []wit.Value) (wit.Value, error) {
 	if value, found := h.setting(args[0].(string)); found {
-		return success(some(value)), nil
+		return success(wit.Some(value)), nil
 	}
 	return success(none), nil
 }

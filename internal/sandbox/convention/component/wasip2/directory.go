@@ -33,7 +33,7 @@ func nextEntry(p *wasi.Process, listing uint64, _ []wit.Value) (wit.Value, error
 	if name == "" {
 		return none, err
 	}
-	return some([]wit.Value{descriptorType(wasi.TypeName(filetype)), unicode(name)}), err
+	return wit.Some([]wit.Value{descriptorType(wasi.TypeName(filetype)), unicode(name)}), err
 }
 
 func createDirectory(p *wasi.Process, dir uint64, args []wit.Value) (wit.Value, error) {

@@ -94,7 +94,7 @@ func (e *exchange) hold(h *Host, bytes int64) error {
 
 func (e *exchange) fail(message string) {
 	if !e.ended {
-		e.ended, e.failure = true, httpError("internal-error", some(message))
+		e.ended, e.failure = true, httpError("internal-error", wit.Some(message))
 	}
 }
 
@@ -130,7 +130,7 @@ func (e *exchange) sendIfComplete(h *Host) error {
 func (e *exchange) checkLength() {
 	for _, declared := range valuesOf(e.headers, "content-length") {
 		if length, err := strconv.Atoi(string(declared.([]byte))); !e.ended && (err != nil || length != len(e.body)) {
-			e.ended, e.failure = true, httpError("HTTP-request-body-size", some(uint64(len(e.body))))
+			e.ended, e.failure = true, httpError("HTTP-request-body-size", wit.Some(uint64(len(e.body))))
 		}
 	}
 }

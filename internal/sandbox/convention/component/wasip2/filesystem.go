@@ -81,7 +81,7 @@ func addFilesystem(all map[string]Interface) {
 		"descriptor.is-same-object(other: borrow<descriptor>) -> bool":                                 isSameObject,
 		"directory-entry-stream.read-directory-entry() -> result<option<directory-entry>, error-code>": onFile(nextEntry),
 		"filesystem-error-code(err: borrow<error>) -> option<error-code>": func(_ *Host, args []wit.Value) (wit.Value, error) {
-			return some(fileError(string(args[0].(streamError)))), nil
+			return wit.Some(fileError(string(args[0].(streamError)))), nil
 		},
 	}
 	for declaration, method := range map[string]fileCall{
@@ -164,7 +164,7 @@ func describe(as func(wasi.FileInfo) wit.Value) fileCall {
 }
 
 func statValue(info wasi.FileInfo) wit.Value {
-	changed := some(datetime(info.Changed))
+	changed := wit.Some(datetime(info.Changed))
 	return []wit.Value{descriptorType(wasi.TypeName(info.Type)), info.Links, info.Size, changed, changed, changed}
 }
 

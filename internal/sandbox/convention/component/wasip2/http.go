@@ -173,12 +173,12 @@ func getResponse(h *Host, args []wit.Value) (wit.Value, error) {
 	case !e.ended:
 		return none, nil
 	case e.taken[asResponse]:
-		return some(failed), nil
+		return wit.Some(failed), nil
 	case e.failure != nil:
 		e.taken[asResponse] = true
-		return some(success(failure(e.failure))), nil
+		return wit.Some(success(failure(e.failure))), nil
 	default:
-		return some(success(success(e.newHandle(asResponse)))), nil
+		return wit.Some(success(success(e.newHandle(asResponse)))), nil
 	}
 }
 
@@ -186,10 +186,10 @@ func getResponse(h *Host, args []wit.Value) (wit.Value, error) {
 func getTrailers(_ *Host, args []wit.Value) (wit.Value, error) {
 	e := exchangeOf(args)
 	if e.taken[asTrailers] {
-		return some(failed), nil
+		return wit.Some(failed), nil
 	}
 	e.taken[asTrailers] = true
-	return some(success(success(none))), nil
+	return wit.Some(success(success(none))), nil
 }
 
 // requestOptions keeps three time-outs, to no effect: the grant's and the call's apply.

@@ -9,7 +9,6 @@ var (
 	failed = wit.Case{Index: 1}
 )
 
-func some(value wit.Value) wit.Case    { return wit.Case{Index: 1, Payload: value} }
 func success(value wit.Value) wit.Case { return wit.Case{Payload: value} }
 func failure(cause wit.Value) wit.Case { return wit.Case{Index: 1, Payload: cause} }
 
